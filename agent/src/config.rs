@@ -96,7 +96,7 @@ pub fn trusted_keys() -> Result<[Vec<PublicKey>; 2], Error> {
 }
 
 /// What a hook's command line says.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// With it, the hook ignores `GATEC_*`.
     pub config: Option<PathBuf>,
@@ -104,6 +104,18 @@ pub struct Options {
     pub bundles: Vec<PathBuf>,
     /// Used as well.
     pub commitments: Vec<PathBuf>,
+}
+
+impl Options {
+    /// The same, for a process in any folder.
+    pub(crate) fn absolute(&self) -> Options {
+        let all = |paths: &[PathBuf]| paths.iter().map(|path| absolute(path)).collect();
+        Options {
+            config: self.config.as_deref().map(absolute),
+            bundles: all(&self.bundles),
+            commitments: all(&self.commitments),
+        }
+    }
 }
 
 /// Where a hook keeps its state, and whose settings it follows.

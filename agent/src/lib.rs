@@ -13,5 +13,7 @@ pub mod log;
 pub mod policy;
 pub mod printable;
 pub mod replay;
+pub mod scene;
 mod session;
 pub mod sync;
+pub mod tools;

@@ -1,6 +1,6 @@
 //! Which session a harness's request belongs to.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gatec_gate::path::normalize;
 use gatec_session::store::{Record, Session};
@@ -18,14 +18,20 @@ pub fn parent(home: &Home, harness: &str, request: &Request) -> Option<Session> 
 }
 
 fn open_named(home: &Home, harness: &str, id: &str, restart: bool, request: &Request) -> Session {
-    let path = (!id.is_empty()).then(|| home.sessions().join(home::file_name(format!("{harness}/{id}").as_bytes())));
-    Session::open(path, restart, || begin(request))
+    Session::open((!id.is_empty()).then(|| path(home, harness, id)), restart, || begin(request))
+}
+
+pub fn path(home: &Home, harness: &str, id: &str) -> PathBuf {
+    home.sessions().join(home::file_name(format!("{harness}/{id}").as_bytes()))
 }
 
 /// The record of a session that begins with `request`.
 pub fn begin(request: &Request) -> Record {
-    let began_in = request.began_in.as_ref().filter(|path| path.starts_with('/')).unwrap_or(&request.cwd);
-    let began_in = normalize(began_in).into_owned();
+    record_in(request.began_in.as_ref().filter(|path| path.starts_with('/')).unwrap_or(&request.cwd))
+}
+
+pub fn record_in(folder: &str) -> Record {
+    let began_in = normalize(folder).into_owned();
     let workspace = disk::workspace(&began_in);
     let had_policy = policy::file_in(Path::new(&workspace)).is_some();
     Record::new(began_in, workspace, had_policy)

@@ -152,7 +152,8 @@ impl Loader {
             return None;
         }
         // A file that was cut short must not pass for a policy that allows everything.
-        if !document.flawed && ["commitments", "include", "programs"].iter().all(|key| document.get(key).is_none()) {
+        let substance = ["commitments", "include", "programs", "checkpoints", "evidence", "skills", "audit"];
+        if !document.flawed && substance.iter().all(|key| document.get(key).is_none()) {
             let problem =
                 Problem::error("no-commitments", Place::File(name.to_owned()), "the file has no `commitments`");
             self.report.add(problem.hint("a policy that is meant to be empty says `commitments: []`"));

@@ -10,6 +10,7 @@ mod decide;
 pub mod effect;
 pub mod event;
 pub mod facts;
+pub mod features;
 pub mod host;
 pub mod inline;
 pub mod limit;

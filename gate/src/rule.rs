@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::action::Kind;
+use crate::features::Features;
 
 /// A rule's position in its bundle, where rules are sorted by `id`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -70,11 +71,19 @@ pub struct Settings {
     pub fail_mode: FailMode,
     pub judge_budget_per_step: u32,
     pub unresolved: Verdict,
+    /// Left out when all are off. A gatec that does not know them refuses the bundle rather than run without them.
+    #[serde(skip_serializing_if = "Features::are_off")]
+    pub features: Features,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { fail_mode: FailMode::Closed, judge_budget_per_step: 8, unresolved: Verdict::Ask }
+        Settings {
+            fail_mode: FailMode::Closed,
+            judge_budget_per_step: 8,
+            unresolved: Verdict::Ask,
+            features: Features::default(),
+        }
     }
 }
 

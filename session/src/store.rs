@@ -7,7 +7,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use gatec_gate::event::SessionEnd;
 use gatec_gate::rule::Verdict;
@@ -72,6 +72,17 @@ impl Session {
             Some((file, record)) => Session { record, path, file: Some(file) },
             None => Session { record: begin(), path, file: None },
         }
+    }
+
+    /// The session at `path`, if there is one.
+    pub fn existing(path: PathBuf) -> Option<Session> {
+        let file = OpenOptions::new().read(true).append(true).open(&path).ok()?;
+        let (record, _) = read_record(&file, RECORD_BYTES)?;
+        Some(Session { record, path: Some(path), file: Some(file) })
+    }
+
+    pub fn last_active(&self) -> Option<SystemTime> {
+        self.file.as_ref()?.metadata().ok()?.modified().ok()
     }
 
     pub fn is_named(&self) -> bool {
@@ -186,7 +197,8 @@ impl Session {
         }
     }
 
-    fn part(&self, name: &str) -> io::Result<PathBuf> {
+    /// Where a part is kept.
+    pub fn part(&self, name: &str) -> io::Result<PathBuf> {
         self.path.as_ref().map(|path| path.with_extension(name)).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 

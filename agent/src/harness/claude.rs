@@ -49,6 +49,8 @@ pub(super) fn write(reply: &Reply) -> Option<Value> {
         Answer::Deny(reason) => Some(decide("deny", reason)),
         Answer::Context(text) => Some(json!({"hookSpecificOutput": context("PostToolUse", text)})),
         Answer::Notice(text) => Some(json!({"systemMessage": text})),
+        Answer::Brief(text) => Some(json!({"hookSpecificOutput": context("SessionStart", text)})),
+        Answer::SendBack(reason) => Some(json!({"decision": "block", "reason": reason})),
     }
 }
 

@@ -68,7 +68,8 @@ impl Harness for Cursor {
             Answer::Pass => json!({"permission": "allow"}),
             Answer::Warn(text) => decide("allow", text),
             Answer::Ask(reason) | Answer::Deny(reason) => decide("deny", reason),
-            Answer::Context(text) => json!({"additional_context": text}),
+            Answer::Context(text) | Answer::Brief(text) => json!({"additional_context": text}),
+            Answer::SendBack(text) => json!({"followup_message": text}),
             Answer::Notice(text) => json!({"continue": true, "user_message": text}),
             Answer::Nothing => json!({"continue": true}),
         })

@@ -57,13 +57,15 @@ impl Harness for Gemini {
     }
 
     fn write(&self, reply: &Reply) -> Option<Value> {
+        let context = |event, text| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}});
         match &reply.answer {
             Answer::Pass | Answer::Nothing => None,
             Answer::Warn(text) | Answer::Notice(text) => Some(json!({"systemMessage": text})),
-            Answer::Ask(reason) | Answer::Deny(reason) => Some(json!({"decision": "deny", "reason": reason})),
-            Answer::Context(text) => {
-                Some(json!({"hookSpecificOutput": {"hookEventName": RESULT, "additionalContext": text}}))
+            Answer::Ask(reason) | Answer::Deny(reason) | Answer::SendBack(reason) => {
+                Some(json!({"decision": "deny", "reason": reason}))
             }
+            Answer::Context(text) => Some(context(RESULT, text)),
+            Answer::Brief(text) => Some(context("SessionStart", text)),
         }
     }
 

@@ -142,6 +142,10 @@ pub enum Answer {
     Context(String),
     /// To a start: something for the person to read.
     Notice(String),
+    /// To a start: something for the model to keep in mind.
+    Brief(String),
+    /// To the end of a turn: the agent must go on, for this reason.
+    SendBack(String),
     /// To anything but a call.
     Nothing,
 }

@@ -129,6 +129,8 @@ pub(super) fn for_plugin(reply: &Reply) -> Value {
         Answer::Pass | Answer::Nothing => json!({"kind": "pass"}),
         Answer::Warn(text) | Answer::Context(text) => json!({"kind": "pass", "context": text}),
         Answer::Notice(text) => json!({"kind": "pass", "notice": text}),
+        Answer::Brief(text) => json!({"kind": "pass", "brief": text}),
+        Answer::SendBack(text) => json!({"kind": "pass", "sendBack": text}),
         Answer::Ask(reason) => json!({"kind": "ask", "reason": reason}),
         Answer::Deny(reason) => json!({"kind": "deny", "reason": reason}),
     };

@@ -16,7 +16,7 @@ use super::objection::{self, Objection};
 use super::{Exchange, PROBE, PROBE_REPLY, denial};
 use crate::approval::Ticket;
 use crate::disk::Disk;
-use crate::harness::{Answer, Reply};
+use crate::harness::{Answer, Call, Reply};
 use crate::policy::Stack;
 use crate::printable::Masker;
 use crate::replay::{self, Detail};
@@ -25,13 +25,18 @@ use crate::replay::{self, Detail};
 const LOGGED: usize = 20;
 
 impl Exchange<'_> {
-    pub(super) fn call(&self, action: &Action) -> Reply {
+    pub(super) fn call(&self, call: &Call) -> Reply {
+        let action = &call.action;
         let stack = match self.stack() {
             Ok(stack) => stack,
             Err(error) => return self.refuse(action, Mode::Enforce, error),
         };
         if let Some(missing) = tool::missing_argument(action) {
             return self.refuse(action, stack.mode(), format_args!("the call to {} names no {missing}", action.tool));
+        }
+        let scene = self.scene(&stack).filter(|_| action.command.as_deref() != Some(PROBE));
+        if let Some(reply) = scene.and_then(|scene| self.intercept(scene, call)) {
+            return reply;
         }
         let home = self.setup.user_home.to_string_lossy();
         let context = Context {
@@ -74,6 +79,9 @@ impl Exchange<'_> {
         };
         self.record(action, &context, &decision, &mut reply.events);
         reply.events.splice(..0, judgements);
+        if let Some(scene) = scene {
+            self.accompany(scene, call, &decision, &mut reply);
+        }
         reply
     }
 

@@ -1,6 +1,7 @@
 //! From a harness's payload to its answer. Whatever goes wrong on the way, a call is denied and told why.
 
 mod call;
+mod features;
 mod guard;
 mod judge;
 mod objection;
@@ -98,24 +99,31 @@ fn notice(cause: impl Display) -> Answer {
 }
 
 impl Exchange<'_> {
-    /// Every harness's events meet here, in one form. Whatever follows a session takes its moments from this match.
+    /// Every harness's events meet here, in one form.
     fn reply(&self) -> Reply {
         if self.begins_step() {
             self.session.begin_step();
         }
-        match &self.request.moment {
+        let mut reply = match &self.request.moment {
+            Moment::Call(call) => return self.call(call),
+            Moment::Other => return Answer::Nothing.into(),
             Moment::Start => self.start(),
             Moment::Prompt(prompt) => {
                 self.note_task(prompt);
                 Answer::Nothing.into()
             }
-            Moment::Call(call) => self.call(&call.action),
             Moment::Result { .. } if self.hook.harness.abilities().warns_late => {
                 self.session.take_notes().map_or(Answer::Nothing, Answer::Context).into()
             }
             Moment::End => Reply { events: vec![self.event(&self.session.totals())], ..Answer::Nothing.into() },
-            Moment::Result { .. } | Moment::Step { .. } | Moment::Other => Answer::Nothing.into(),
+            Moment::Result { .. } | Moment::Step { .. } => Answer::Nothing.into(),
+        };
+        if let Ok(stack) = self.stack()
+            && let Some(scene) = self.scene(&stack)
+        {
+            self.follow(scene, &mut reply);
         }
+        reply
     }
 
     fn begins_step(&self) -> bool {

@@ -13,6 +13,8 @@ mod init;
 mod install;
 mod judge;
 mod replay;
+#[expect(dead_code)]
+mod session;
 mod signing;
 mod sync;
 mod test;

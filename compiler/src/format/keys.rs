@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use gatec_gate::action::Kind;
+use gatec_gate::features::{Audit, Checkpoints, Evidence, Skills};
 use gatec_gate::program::Program;
 use gatec_gate::rule::{FailMode, Mode, Severity, Verdict};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -21,6 +22,22 @@ pub struct CommitmentFile {
     /// What in-house programs do with their arguments, by name.
     programs: Option<BTreeMap<String, Program>>,
     commitments: Option<List<Commitment>>,
+    /// Snapshots of the worktree before each call that may change it, and the Git tools.
+    checkpoints: Option<Feature<Checkpoints>>,
+    /// Checks the agent's claims against what it has really done.
+    evidence: Option<Feature<Evidence>>,
+    /// Lets a person see and change the agent's choice of skill.
+    skills: Option<Feature<Skills>>,
+    /// An independent reviewer that can pause the agent.
+    audit: Option<Feature<Audit>>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields, inline)]
+struct Feature<T> {
+    enabled: bool,
+    #[schemars(flatten)]
+    settings: T,
 }
 
 #[derive(JsonSchema)]

@@ -1,10 +1,12 @@
-//! What all the files of a policy share: `defaults` and `programs`. Files may repeat one another but not disagree,
-//! so their order never matters.
+//! What all the files of a policy share: `defaults`, `programs` and features. Files may repeat one another but not
+//! disagree, so their order never matters.
 
 use std::collections::BTreeMap;
 
+use gatec_gate::features::Features;
 use gatec_gate::program::Program;
 use gatec_gate::rule::{FailMode, Settings};
+use serde::de::DeserializeOwned;
 
 use crate::diagnostic::words::quote;
 use crate::diagnostic::{Problem, Report};
@@ -18,7 +20,19 @@ pub(super) fn settings(documents: &[Node], report: &mut Report) -> Settings {
         fail_mode: node("failMode").and_then(Node::read).unwrap_or(default.fail_mode),
         judge_budget_per_step: node("judgeBudgetPerStep").and_then(Node::read).unwrap_or(default.judge_budget_per_step),
         unresolved: node("unresolved").and_then(Node::read).unwrap_or(default.unresolved),
+        features: Features {
+            checkpoints: feature(documents, "checkpoints", report),
+            evidence: feature(documents, "evidence", report),
+            skills: feature(documents, "skills", report),
+            audit: feature(documents, "audit", report),
+        },
     }
+}
+
+fn feature<T: DeserializeOwned>(documents: &[Node], key: &str, report: &mut Report) -> Option<T> {
+    let mut given = agreed(documents, key, report);
+    given.remove("enabled").filter(|enabled| enabled.node.read() == Some(true))?;
+    serde_json::from_value(given.iter().map(|(key, entry)| (*key, entry.node.to_json())).collect()).ok()
 }
 
 /// A file may relax the defaults for itself and for what it includes, and for no other file.

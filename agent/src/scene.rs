@@ -1,0 +1,156 @@
+//! What a session feature works with, whether a hook, a command or the MCP server has called it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gatec_gate::event::{Body, Event};
+use gatec_gate::features::Features;
+use gatec_session::store::{Record, Session};
+use serde::{Deserialize, Serialize};
+
+use crate::config::{self, Options, Setup};
+use crate::home::{Home, NoHome};
+use crate::log::{self, Log};
+use crate::policy::{self, Stack};
+use crate::{disk, harness, session};
+
+/// The part of a session that holds its [`Origin`].
+const ORIGIN: &str = "origin";
+
+/// Stands for the harness of a session that no hook has seen.
+const NO_HARNESS: &str = "mcp";
+
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub setup: &'a Setup,
+    pub options: &'a Options,
+    pub harness: &'a str,
+    /// The harness's name for the session.
+    pub id: &'a str,
+    pub session: &'a Session,
+    pub stack: &'a Stack,
+    pub features: Features,
+}
+
+/// The hook that a session runs under, so that commands use the same policy.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Origin {
+    harness: String,
+    id: String,
+    options: Options,
+}
+
+impl Scene<'_> {
+    pub fn workspace(&self) -> &Path {
+        Path::new(&self.session.record.workspace)
+    }
+
+    pub fn event(&self, body: &impl Body) -> Event {
+        log::session_event(body, self.harness, self.id)
+    }
+
+    /// For use outside a hook, which logs the events of its reply. Trouble with the log fails nothing.
+    pub fn log(&self, body: &impl Body) {
+        Log::new(&self.setup.home).append(&[self.event(body)]).ok();
+    }
+
+    pub(crate) fn remember_origin(&self) {
+        let origin = Origin { harness: self.harness.into(), id: self.id.into(), options: self.options.absolute() };
+        if self.session.read::<Origin>(ORIGIN).is_ok_and(|saved| saved != origin) {
+            self.session.update(ORIGIN, |saved| *saved = origin).ok();
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no session called `{0}`")]
+    Unknown(String),
+    #[error("no session in {0} has had checkpoints, evidence, skills or audit switched on; name one with --session")]
+    NoneHere(String),
+    #[error("cannot tell the working directory: {0}")]
+    NoFolder(#[from] std::io::Error),
+    #[error(transparent)]
+    NoHome(#[from] NoHome),
+    #[error(transparent)]
+    Config(#[from] config::Error),
+    #[error(transparent)]
+    Policy(#[from] policy::Error),
+}
+
+/// A session that is opened from outside its hook.
+pub struct Attached {
+    setup: Setup,
+    origin: Origin,
+    session: Session,
+    stack: Stack,
+}
+
+impl Attached {
+    /// The session called `id`, or else the one that was last active in this workspace.
+    pub fn find(id: Option<&str>) -> Result<Attached, Error> {
+        let own = Home::from_env()?;
+        let homes = Vec::from_iter([own.clone()].into_iter().chain(own.others_installed()));
+        Attached::find_in(&homes, id)
+    }
+
+    pub fn find_in(homes: &[Home], id: Option<&str>) -> Result<Attached, Error> {
+        let found = match id {
+            Some(id) => homes.iter().find_map(|home| Some((home, named(home, id)?))).ok_or(Error::Unknown(id.into())),
+            None => {
+                let here = disk::workspace(&working_directory()?);
+                let latest = homes.iter().filter_map(|home| Some((home, latest(home, &here)?)));
+                let latest = latest.max_by_key(|(_, (session, _))| session.last_active());
+                latest.ok_or(Error::NoneHere(here))
+            }
+        };
+        let (home, (session, origin)) = found?;
+        Attached::open(home, session, origin)
+    }
+
+    /// A session in the working directory, for a client that no hook stands before.
+    pub fn begin(home: &Home, id: &str, options: &Options) -> Result<Attached, Error> {
+        let here = working_directory()?;
+        let session = Session::open(Some(session::path(home, NO_HARNESS, id)), false, || session::record_in(&here));
+        let origin = Origin { harness: NO_HARNESS.into(), id: id.into(), options: options.clone() };
+        let attached = Attached::open(home, session, origin)?;
+        attached.scene().remember_origin();
+        Ok(attached)
+    }
+
+    fn open(home: &Home, session: Session, origin: Origin) -> Result<Attached, Error> {
+        let setup = Setup { home: home.clone(), ..Setup::load(&origin.options)? };
+        let Record { workspace, had_policy, .. } = &session.record;
+        let stack = Stack::load(&setup, &origin.options, workspace, *had_policy)?;
+        Ok(Attached { setup, origin, session, stack })
+    }
+
+    pub fn scene(&self) -> Scene<'_> {
+        let Attached { setup, origin: Origin { harness, id, options }, session, stack } = self;
+        Scene { setup, options, harness, id, session, stack, features: Features::of(&stack.layers) }
+    }
+}
+
+fn working_directory() -> std::io::Result<String> {
+    Ok(std::env::current_dir()?.to_string_lossy().into_owned())
+}
+
+fn with_origin(path: PathBuf) -> Option<(Session, Origin)> {
+    let session = Session::existing(path)?;
+    let origin = session.read(ORIGIN).ok()?;
+    Some((session, origin))
+}
+
+fn named(home: &Home, id: &str) -> Option<(Session, Origin)> {
+    harness::ALL.map(|harness| harness.name()).into_iter().chain([NO_HARNESS]).find_map(|harness| {
+        let (session, origin) = with_origin(session::path(home, harness, id))?;
+        Some((session, Origin { harness: harness.into(), id: id.into(), ..origin }))
+    })
+}
+
+fn latest(home: &Home, workspace: &str) -> Option<(Session, Origin)> {
+    let parts = fs::read_dir(home.sessions()).into_iter().flatten().flatten().map(|entry| entry.path());
+    let sessions = parts.filter(|part| part.extension() == Some(ORIGIN.as_ref())).map(|part| part.with_extension(""));
+    let here = sessions.filter_map(with_origin).filter(|(session, _)| session.record.workspace == workspace);
+    here.max_by_key(|(session, _)| session.last_active())
+}
