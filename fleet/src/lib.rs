@@ -1,5 +1,6 @@
 //! What both ends of the wire share. All of it is a released format: add to it, and change nothing.
 
+pub mod audit;
 #[cfg(feature = "crd")]
 pub mod crd;
 pub mod diff;
