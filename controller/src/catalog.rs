@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use gatec_fleet::crd::{Labels, Reach};
-use gatec_fleet::feed::{Hold, Layer};
+use gatec_fleet::feed::{Extension, Hold, Layer};
 use gatec_fleet::packed;
 use gatec_gate::bundle::{Bundle, Digest};
 use tokio::sync::watch;
@@ -18,6 +18,8 @@ pub struct Packed {
     pub digest: Digest,
     pub edition: Option<Digest>,
     pub rules: u32,
+    /// What an agent must read to use it.
+    pub needs: Vec<Extension>,
     pub bytes: Bytes,
 }
 
@@ -45,7 +47,8 @@ impl Packed {
     }
 
     fn of(bundle: &Bundle, packed: Vec<u8>) -> Packed {
-        Packed { digest: bundle.digest(), edition: bundle.edition(), rules: bundle.rule_count(), bytes: packed.into() }
+        let (rules, needs) = (bundle.rule_count(), Extension::used_by(bundle));
+        Packed { digest: bundle.digest(), edition: bundle.edition(), rules, needs, bytes: packed.into() }
     }
 
     /// As [`Layer::parcel`].
@@ -197,7 +200,10 @@ mod tests {
     }
 
     fn good(name: &str, number: u8) -> Entry {
-        Entry::for_all(name.into(), Ok(Packed { digest: digest(number), edition: None, rules: 1, bytes: Bytes::new() }))
+        Entry::for_all(
+            name.into(),
+            Ok(Packed { digest: digest(number), edition: None, rules: 1, needs: vec![], bytes: Bytes::new() }),
+        )
     }
 
     fn broken(name: &str) -> Entry {

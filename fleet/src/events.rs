@@ -54,6 +54,16 @@ pub struct Sender {
     pub pod: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_uid: Option<String>,
+    /// Where the token names no pod: the hash of the key that the agent made for itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+}
+
+impl Sender {
+    /// What tells this agent from every other, if anything does.
+    pub fn agent_id(&self) -> Option<&str> {
+        self.pod_uid.as_deref().or(self.agent.as_deref())
+    }
 }
 
 /// An unknown filter is refused, since ignoring it would answer another question.

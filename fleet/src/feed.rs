@@ -3,7 +3,7 @@
 //! A frame is a [`Message`] as one line of JSON, followed by as many bytes as its `length` field says. A reader skips
 //! types and fields that it does not know, so whatever is unsafe to skip must be asked for in the subscription.
 
-use gatec_gate::bundle::Digest;
+use gatec_gate::bundle::{self, Bundle, Digest};
 use gatec_gate::rule::Mode;
 use serde::{Deserialize, Serialize};
 
@@ -17,12 +17,58 @@ pub const HEARTBEAT: std::time::Duration = std::time::Duration::from_secs(20);
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Subscription {
-    /// The newest bundle format that the agent reads.
-    pub bundle_format: u32,
+    #[serde(flatten)]
+    pub abilities: Abilities,
     /// The stack that the agent has active and intact. Its bundles are not sent again.
     pub active: Option<Vec<Layer>>,
+}
+
+/// What an agent reads. It is sent nothing else.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Abilities {
+    /// The newest bundle format.
+    pub bundle_format: u32,
+    #[serde(default)]
+    pub reads: Vec<Extension>,
+}
+
+impl Abilities {
+    pub fn of_this_version() -> Abilities {
+        let reads = vec![Extension::Features, Extension::Exceptions, Extension::Decisions, Extension::Reports];
+        Abilities { bundle_format: bundle::layout::VERSION, reads }
+    }
+
+    pub fn has(&self, extension: Extension) -> bool {
+        self.reads.contains(&extension)
+    }
+}
+
+/// What has been added to the feed, or to bundles, since their first release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Extension {
+    /// Bundles that switch on checkpoints, evidence, skills or audit.
+    Features,
+    Exceptions,
+    Decisions,
+    /// The agent posts [reports](crate::agents).
+    Reports,
+    #[serde(other)]
+    Unknown,
+}
+
+impl Extension {
+    /// Those without which a reader refuses the bundle.
+    pub fn used_by(bundle: &Bundle) -> Vec<Extension> {
+        Vec::from_iter((!bundle.settings().features.are_off()).then_some(Extension::Features))
+    }
+}
+
+/// The set behind a layer. During a rollout a set can have a second layer, whose name goes on after an `@`.
+pub fn set_of(layer: &str) -> &str {
+    layer.split_once('@').filter(|_| !layer.starts_with("file/")).map_or(layer, |(set, _)| set)
 }
 
 /// One set, or file, in an agent's stack.

@@ -1,10 +1,12 @@
 //! What both ends of the wire share. All of it is a released format: add to it, and change nothing.
 
+pub mod agents;
 pub mod audit;
 #[cfg(feature = "crd")]
 pub mod crd;
 pub mod diff;
 pub mod events;
+pub mod exception;
 pub mod feed;
 pub mod manifest;
 pub mod packed;

@@ -28,5 +28,5 @@ pub mod verdict;
 mod wildcard;
 
 pub use analysis::is_builtin;
-pub use decide::{Arena, Context, Decision, EffectReport, Layer, decide};
+pub use decide::{Arena, Context, Decision, EffectReport, Layer, decide, decide_excusing};
 pub use limit::Limit;

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 
 use gatec_fleet::events::Activation;
-use gatec_fleet::feed::{self, Decoder, Frame, Hold, Layer, Message, Subscription};
+use gatec_fleet::feed::{self, Abilities, Decoder, Frame, Hold, Layer, Message, Subscription};
 use gatec_fleet::signing::Pins;
-use gatec_gate::bundle::{self, Digest};
+use gatec_gate::bundle::Digest;
 use reqwest::{Method, Response};
 
 use super::client::{self, Server};
@@ -31,7 +31,7 @@ pub(super) struct Feed<'a> {
 impl<'a> Feed<'a> {
     pub async fn open(home: &'a Home, pins: Pins<'a>, server: &Server, report: Report<'a>) -> Result<Feed<'a>, Error> {
         let folder = Folder::of(home, pins);
-        let subscription = Subscription { bundle_format: bundle::layout::VERSION, active: folder.intact() };
+        let subscription = Subscription { abilities: Abilities::of_this_version(), active: folder.intact() };
         let response = client::send(server.client()?.request(Method::POST, feed::PATH)?.json(&subscription)).await?;
         let (decoder, frames, received) = Default::default();
         Ok(Feed {

@@ -110,7 +110,8 @@ fn sender(user: UserInfo) -> Option<Sender> {
         |name: &str| user.extra.as_ref()?.get(&format!("authentication.kubernetes.io/{name}"))?.first().cloned();
     let name = user.username.clone()?;
     let (namespace, _) = name.strip_prefix("system:serviceaccount:")?.split_once(':')?;
-    Some(Sender { namespace: Some(namespace.into()), pod: extra("pod-name"), pod_uid: extra("pod-uid"), user: name })
+    let (pod, pod_uid) = (extra("pod-name"), extra("pod-uid"));
+    Some(Sender { namespace: Some(namespace.into()), pod, pod_uid, user: name, agent: None })
 }
 
 /// How long a token says that it lives. This only ever shortens the trust that a review gives.

@@ -89,7 +89,7 @@ impl Feed {
 
     fn offer(&mut self, catalog: &Catalog) -> Offer {
         let labels = self.namespace_labels.current().zip(self.pod_labels.current());
-        if self.subscription.bundle_format < FORMAT_VERSION {
+        if self.subscription.abilities.bundle_format < FORMAT_VERSION {
             return Offer::hold(format!("this gatec is too old to read bundles of format {FORMAT_VERSION}"), true);
         }
         let Some((namespace_labels, pod_labels)) = labels else {

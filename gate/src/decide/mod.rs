@@ -82,6 +82,17 @@ pub fn decide<'a>(
     action: &'a Action,
     context: &'a Context<'a>,
 ) -> Result<Decision<'a>, BundleError> {
+    decide_excusing(arena, stack, action, context, &mut |_| false)
+}
+
+/// As if the findings that `is_excused` picks had not been made.
+pub fn decide_excusing<'a>(
+    arena: &'a Arena,
+    stack: &'a [Layer],
+    action: &'a Action,
+    context: &'a Context<'a>,
+    is_excused: &mut dyn FnMut(&Finding<'a>) -> bool,
+) -> Result<Decision<'a>, BundleError> {
     let mut decision = Decision {
         findings: Vec::new(),
         facts: Facts::new(),
@@ -106,6 +117,8 @@ pub fn decide<'a>(
         }
     }
     decision.refusal = decision.refusal.or(decision.analyses[0].limit);
+    // First, since a block that is excused must not spare the call its other semantic commitments.
+    decision.findings.retain(|finding| !is_excused(finding));
     if decision
         .findings
         .iter()
