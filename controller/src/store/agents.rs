@@ -24,13 +24,13 @@ impl Store {
             let last_seen = Timestamp::from_microsecond(seen).ok()?;
             Some(AgentState { id, sender, report, too_old: too_old != 0, last_seen })
         };
-        Ok(query.fetch(self.pool()).try_filter_map(|row| std::future::ready(Ok(read(row)))).try_collect().await?)
+        Ok(query.fetch(&self.pool).try_filter_map(|row| std::future::ready(Ok(read(row)))).try_collect().await?)
     }
 
     /// `agents` are in order of `id`, so that two replicas cannot deadlock. A row is left alone if it is newer, or if it
     /// says the same and is recent.
     pub async fn record_agents(&self, agents: &[&AgentState]) -> Result<(), Error> {
-        let mut transaction = self.pool().begin().await?;
+        let mut transaction = self.pool.begin().await?;
         for agents in agents.chunks(ROWS_PER_STATEMENT) {
             let mut query = sqlx::query(AssertSqlSafe(upsert(agents.len())));
             for AgentState { id, sender, report, too_old, last_seen } in agents {

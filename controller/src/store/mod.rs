@@ -1,5 +1,6 @@
 //! The collector's database. Its statements are plain SQL that PostgreSQL takes too; only the schema is SQLite's own.
 
+mod agents;
 mod query;
 mod row;
 #[cfg(test)]
