@@ -9,6 +9,7 @@ use gatec_session::model::Settings;
 use serde::{Deserialize, Serialize};
 
 use crate::home::{self, Home, NoHome, absolute_var, if_present};
+use crate::sidecar::Sidecar;
 
 pub const FILE: &str = "config.json";
 const VERSION: u32 = 1;
@@ -44,6 +45,9 @@ pub struct Config {
     /// Log every call in full, for `gatec replay`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub record_calls: bool,
+    /// In a pod: what syncs the policy, keeps the events and asks the judge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sidecar: Option<Box<Sidecar>>,
 }
 
 impl Default for Config {
@@ -57,6 +61,7 @@ impl Default for Config {
             trusted_keys: Vec::new(),
             record_calls: false,
             judge: None,
+            sidecar: None,
         }
     }
 }
@@ -75,6 +80,9 @@ impl Config {
         }
         if [&config.home, &config.user_home].into_iter().flatten().any(|folder| folder.is_relative()) {
             return Err(bad("`home` and `userHome` must be absolute paths".into()));
+        }
+        if config.sidecar.is_some() && config.home.is_none() {
+            return Err(bad("`sidecar` needs `home`".into()));
         }
         Ok(Some(config))
     }
@@ -148,19 +156,26 @@ impl Setup {
             None => None,
         };
         let settings = named.as_ref().map(|(_, config)| config);
-        let user_home = settings.and_then(|config| config.user_home.clone()).map_or_else(home::user_home, Ok)?;
-        let home = match settings {
-            Some(config) => config.home.clone().map_or_else(Home::for_user, |root| Ok(Home::new(root)))?,
-            None => Home::from_env()?,
-        };
         let read = |path: &Path| match &named {
             Some((named, config)) if named == path => Ok(config.clone()),
             _ if !options.bundles.is_empty() => Ok(Config::default()),
             _ => Config::read(path).map(Option::unwrap_or_default),
         };
+        let managed = read(&managed_config)?;
+        let in_pod = [&managed].into_iter().chain(settings).find_map(Home::beside_sidecar);
+        let user_home = match settings.and_then(|config| config.user_home.clone()).map_or_else(home::user_home, Ok) {
+            // A container's user need not have a home.
+            Err(NoHome) if in_pod.is_some() => "/".into(),
+            found => found?,
+        };
+        let home = match (in_pod, settings) {
+            (Some(home), _) => home,
+            (None, Some(config)) => config.home.clone().map_or_else(Home::for_user, |root| Ok(Home::new(root)))?,
+            (None, None) => Home::own()?,
+        };
         let own = named.as_ref().map(|(path, _)| path.clone()).filter(|path| *path != managed_config);
         let user_config = own.unwrap_or_else(|| user_folder(&user_home).join(FILE));
-        Ok(Setup { managed: read(&managed_config)?, user: read(&user_config)?, home, user_home, user_config })
+        Ok(Setup { managed, user: read(&user_config)?, home, user_home, user_config })
     }
 }
 

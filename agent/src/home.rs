@@ -7,6 +7,7 @@ use std::time::Duration;
 pub use gatec_session::files::{if_present, open_private, random, replace, replace_with};
 
 use crate::config::{self, Config};
+use crate::sidecar::Sidecar;
 
 #[derive(Debug, thiserror::Error)]
 #[error("HOME is not set to an absolute path; set it, or set GATEC_HOME to a folder for gatec's state")]
@@ -15,15 +16,30 @@ pub struct NoHome;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Home {
     root: PathBuf,
+    /// In a pod, it keeps the synced policy and the event log.
+    sidecar: Option<Box<Sidecar>>,
 }
 
 impl Home {
     pub fn new(root: impl Into<PathBuf>) -> Home {
-        Home { root: root.into() }
+        Home { root: root.into(), sidecar: None }
+    }
+
+    /// The containers of a pod share `config.home` and may differ in their user, so each user has a folder in it.
+    pub(crate) fn beside_sidecar(config: &Config) -> Option<Home> {
+        let sidecar = config.sidecar.clone()?;
+        let root = config.home.as_ref()?.join(rustix::process::geteuid().as_raw().to_string());
+        Some(Home { root, sidecar: Some(sidecar) })
+    }
+
+    /// In an agent's container the pod's, and elsewhere [`Home::own`].
+    pub fn from_env() -> Result<Home, NoHome> {
+        let managed = Config::read(&config::managed_folder().join(config::FILE)).ok().flatten();
+        managed.and_then(|config| Home::beside_sidecar(&config)).map_or_else(Home::own, Ok)
     }
 
     /// `$GATEC_HOME`, else the user's own.
-    pub fn from_env() -> Result<Home, NoHome> {
+    pub fn own() -> Result<Home, NoHome> {
         match std::env::var_os("GATEC_HOME").filter(|value| !value.is_empty()) {
             Some(root) => std::path::absolute(root).map(Home::new).map_err(|_| NoHome),
             None => Home::for_user(),
@@ -46,8 +62,8 @@ impl Home {
     pub fn installed() -> Vec<Home> {
         let folders = user_home().map(|home| config::user_folder(&home)).into_iter().chain([config::managed_folder()]);
         let configs = folders.filter_map(|folder| Config::read(&folder.join(config::FILE)).ok()?);
-        let mut homes: Vec<_> =
-            configs.filter_map(|config| config.home.map(Home::new).or_else(|| Home::for_user().ok())).collect();
+        let named = |config: Config| Home::beside_sidecar(&config).or(config.home.map(Home::new));
+        let mut homes: Vec<_> = configs.filter_map(|config| named(config).or_else(|| Home::for_user().ok())).collect();
         homes.dedup();
         homes
     }
@@ -61,9 +77,18 @@ impl Home {
         &self.root
     }
 
+    pub fn sidecar(&self) -> Option<&Sidecar> {
+        self.sidecar.as_deref()
+    }
+
+    /// The home that `gatec sync` writes to.
+    pub fn sync_root(&self) -> &Path {
+        self.sidecar().map_or(&self.root, |sidecar| &sidecar.home)
+    }
+
     /// The bundles that `gatec sync` has received.
     pub fn synced(&self) -> PathBuf {
-        self.root.join("synced")
+        self.sync_root().join("synced")
     }
 
     pub fn events(&self) -> PathBuf {

@@ -15,5 +15,6 @@ pub mod printable;
 pub mod replay;
 pub mod scene;
 mod session;
+pub mod sidecar;
 pub mod sync;
 pub mod tools;

@@ -9,7 +9,7 @@ use gatec_session::model::{Client, Relay, Settings};
 use gatec_session::task::Task;
 
 use super::{Exchange, process};
-use crate::judge::{Error, environment, settings};
+use crate::judge::{Error, connect, settings};
 use crate::policy::Stack;
 use crate::session;
 
@@ -62,6 +62,6 @@ impl Exchange<'_> {
 
     fn judge_client(&self) -> Result<Client, Error> {
         let relay = self.request.service.as_ref().map(|_| process::relay as Relay);
-        Ok(Client::new(self.judge_settings()?.ok_or(Error::NotSetUp)?, environment(&self.hook.options), relay)?)
+        connect(self.setup, &self.hook.options, self.judge_settings()?.ok_or(Error::NotSetUp)?, relay)
     }
 }

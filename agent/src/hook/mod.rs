@@ -20,7 +20,7 @@ use crate::config::{Options, Setup};
 use crate::harness::{self, Answer, BadPayload, Harness, Moment, Reply, Request};
 use crate::log::{self, Log};
 use crate::policy::{self, Stack};
-use crate::{printable, session};
+use crate::{printable, session, sidecar};
 
 pub const MAX_PAYLOAD: usize = 64 << 20;
 pub const DEADLINE_SECONDS: u32 = 10;
@@ -53,8 +53,14 @@ impl Hook {
         let reply = panic::catch_unwind(AssertUnwindSafe(|| self.reply(payload, &mut setup)));
         let reply = reply.unwrap_or_else(|_| self.failure("", "gatec hit a fault of its own"));
         let sent = send(&reply);
-        if let Some(setup) = setup.filter(|_| !reply.events.is_empty()) {
-            Log::new(&setup.home).append(&reply.events).ok();
+        let Some(Setup { home, .. }) = &setup else { return sent };
+        if !reply.events.is_empty() {
+            Log::new(home).append(&reply.events).ok();
+        }
+        if let Some(sidecar) = home.sidecar()
+            && matches!(reply.answer, Answer::Pass | Answer::Warn(_) | Answer::Ask(_) | Answer::Deny(_))
+        {
+            sidecar.ask(&sidecar::Request::Called).ok();
         }
         sent
     }

@@ -4,7 +4,7 @@ pub mod eval;
 
 use std::path::Path;
 
-use gatec_session::model::{self, Client, Environment, Settings};
+use gatec_session::model::{self, Api, Client, Environment, Relay, Settings};
 
 use crate::config::{self, Config, Options, Setup};
 
@@ -37,6 +37,16 @@ pub fn settings(setup: &Setup, options: &Options) -> Result<Option<Settings>, Er
     if let Some(managed) = from(&config::managed_folder().join(config::FILE), &setup.managed)? {
         return Ok(Some(managed));
     }
+    if setup.home.sidecar().is_some() {
+        // Whatever the configuration that names the sidecar does not say, the agent's container could have said.
+        return Ok(setup
+            .user
+            .sidecar
+            .as_ref()
+            .and(setup.user.judge.as_deref())
+            .cloned()
+            .filter(|_| setup.managed.sidecar.is_none()));
+    }
     if environment(options) == Environment::Trusted
         && let given = Settings::from_env(VARIABLES)?
         && (given.url.is_some() || given.model.is_some())
@@ -53,6 +63,19 @@ pub fn settings_for(url: String) -> Result<Settings, model::Error> {
 
 /// The judge of a command that a person runs.
 pub fn client(options: &Options) -> Result<Client, Error> {
-    let settings = settings(&Setup::load(options)?, options)?.ok_or(Error::NotSetUp)?;
-    Ok(Client::new(settings, environment(options), None)?)
+    let setup = Setup::load(options)?;
+    connect(&setup, options, settings(&setup, options)?.ok_or(Error::NotSetUp)?, None)
+}
+
+/// In a pod the key is the sidecar's, so the questions go through it.
+pub(crate) fn connect(
+    setup: &Setup,
+    options: &Options,
+    settings: Settings,
+    relay: Option<Relay>,
+) -> Result<Client, Error> {
+    Ok(match setup.home.sidecar().filter(|_| settings.api != Some(Api::Dsh)) {
+        Some(sidecar) => crate::sidecar::judge_client(sidecar, settings)?,
+        None => Client::new(settings, environment(options), relay)?,
+    })
 }

@@ -20,6 +20,7 @@ use serde_json::Value;
 
 pub use self::cursor::{Batch, Cursor};
 use crate::home::{self, Home, if_present};
+use crate::sidecar::{Request, Sidecar};
 
 const SEGMENTS: usize = 8;
 const SEGMENT_BYTES: u64 = 4 << 20;
@@ -55,15 +56,20 @@ fn tidy(value: &mut Value) {
 pub struct Log {
     folder: PathBuf,
     segment_bytes: u64,
+    /// Keeps the log instead.
+    sidecar: Option<Sidecar>,
 }
 
 impl Log {
     pub fn new(home: &Home) -> Log {
-        Log { folder: home.events(), segment_bytes: SEGMENT_BYTES }
+        Log { folder: home.events(), segment_bytes: SEGMENT_BYTES, sidecar: home.sidecar().cloned() }
     }
 
     /// Appends all of `events`, or none.
     pub fn append(&self, events: &[Event]) -> io::Result<()> {
+        if self.sidecar.as_ref().is_some_and(|sidecar| sidecar.tell(&Request::Events(events.to_vec())).is_ok()) {
+            return Ok(());
+        }
         let mut lines = Vec::with_capacity(1024);
         for event in events {
             push_line(&mut lines, event)?;
@@ -83,6 +89,13 @@ impl Log {
             lines.insert(0, b'\n');
         }
         file.write_all(&lines).inspect_err(|_| drop(file.set_len(size)))
+    }
+
+    /// Whether the next rotation would drop events that are not shipped yet.
+    pub fn is_backed_up(&self) -> io::Result<bool> {
+        let _lock = self.lock()?;
+        let is_full = self.open_newest()?.1 >= self.segment_bytes && self.segment(SEGMENTS - 1).exists();
+        Ok(is_full && self.unshipped_in_oldest()? > 0)
     }
 
     /// Every event, from the oldest. A damaged line is left out.

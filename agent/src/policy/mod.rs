@@ -28,6 +28,8 @@ pub enum Error {
          repository, or `gatec sync` to receive the team's"
     )]
     NoPolicy,
+    #[error("the sidecar has not received this pod's policy")]
+    NotSynced,
     #[error("{0}/COMMITMENTS.yaml was there earlier in this session, and is gone. Restore it, or begin a new session")]
     Vanished(String),
     #[error("{} is gone. A person must restore it, or take it out of `policies` in {}", path.display(), config.display())]
@@ -96,11 +98,14 @@ impl Stack {
         }
         if options.bundles.is_empty() {
             stack.add_configured(home, "managed", &config::managed_folder(), &setup.managed)?;
-            if let Some(layers) = crate::sync::active(home.root(), pins)? {
+            if let Some(layers) = crate::sync::active(home.sync_root(), pins)? {
                 is_enrolled = true;
                 for layer in layers {
                     stack.push(layer, Source { origin: "synced", path: home.synced(), includes: Vec::new() });
                 }
+            }
+            if home.sidecar().is_some() && !is_enrolled {
+                return Err(Error::NotSynced);
             }
             stack.add_configured(home, "user", setup.user_config.parent().unwrap_or(Path::new("/")), &setup.user)?;
             match stack.own_file(Path::new(workspace), mode)? {

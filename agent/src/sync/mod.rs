@@ -15,7 +15,7 @@ use gatec_fleet::feed::{FrameError, Layer};
 
 pub use self::client::{Server, Token};
 pub use self::folder::active;
-pub use self::run::{events, follow, once};
+pub use self::run::{events, follow, once, ship_all};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -60,10 +60,19 @@ pub fn follow(home: &Home, pins: Pins, server: &Server, report: Report) -> Resul
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
-        let client = server.client()?;
-        let late = |_| Error::Network("the collector did not take the last events in time".into());
-        timeout(LAST_SHIPMENT, ship::drain(home, &client, report)).await.map_err(late)?.map(drop)
+        ship_last(home, server, report).await
     })
+}
+
+/// Ships what waits, and receives nothing.
+pub fn ship_all(home: &Home, server: &Server, report: Report) -> Result<(), Error> {
+    block_on(ship_last(home, server, report))
+}
+
+async fn ship_last(home: &Home, server: &Server, report: Report<'_>) -> Result<(), Error> {
+    let client = server.client()?;
+    let late = |_| Error::Network("the collector did not take the last events in time".into());
+    timeout(LAST_SHIPMENT, ship::drain(home, &client, report)).await.map_err(late)?.map(drop)
 }
 
 async fn receive(home: &Home, pins: Pins<'_>, server: &Server, report: Report<'_>, pause: &Pause) -> Result<(), Error> {

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use gatec_agent::config;
+use gatec_agent::config::{self, Options, Setup};
+use gatec_agent::home::Home;
+use gatec_agent::sidecar::{self, Host};
 use gatec_agent::sync::{self, Progress, Server, Token};
 use gatec_fleet::signing::Pins;
 use gatec_gate::rule::Mode;
@@ -22,6 +24,15 @@ pub struct Args {
     /// Take only bundles that this public key, or one in this file, has signed. Repeat it to accept any of several
     #[arg(long = "trusted-key", value_name = "KEY", env = "GATEC_TRUSTED_KEYS", value_delimiter = ',')]
     trusted_keys: Vec<String>,
+    /// Be a pod's sidecar: take its hooks' events and questions for the judge on this Unix socket
+    #[arg(long, value_name = "PATH", conflicts_with = "once")]
+    socket: Option<PathBuf>,
+    /// Also take what hooks left in this folder while the socket did not answer
+    #[arg(long, value_name = "DIR", requires = "socket")]
+    spool: Option<PathBuf>,
+    /// How many questions a minute the socket passes to the judge
+    #[arg(long, value_name = "N", requires = "socket", default_value_t = sidecar::DEFAULT_JUDGE_RATE)]
+    judge_rate: usize,
     #[command(flatten)]
     connection: Connection,
 }
@@ -52,8 +63,16 @@ pub fn run(args: Args) -> Outcome {
     let server = args.connection.to(&args.server, "GATEC_TOKEN")?;
     let keys = super::signing::public_keys(&args.trusted_keys)?;
     let [managed, user] = config::trusted_keys().map_err(|error| Failure::new(Exit::BadFile, error))?;
-    let sync = if args.once { sync::once } else { sync::follow };
-    sync(&super::home()?, Pins(&[&keys, &managed, &user]), &server, &report)?;
+    let pins = Pins(&[&keys, &managed, &user]);
+    match &args.socket {
+        Some(socket) => {
+            let setup = Setup::load(&Options::default()).map_err(|error| Failure::new(Exit::BadFile, error))?;
+            let host = Host::new(Setup { home: Home::own()?, ..setup }, args.judge_rate);
+            sidecar::run(host, socket, args.spool.as_deref(), pins, &server, &report)?;
+        }
+        None if args.once => sync::once(&super::home()?, pins, &server, &report)?,
+        None => sync::follow(&super::home()?, pins, &server, &report)?,
+    }
     Ok(Exit::Success)
 }
 

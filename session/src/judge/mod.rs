@@ -2,6 +2,7 @@
 
 mod ledger;
 mod prompt;
+mod proxy;
 mod reply;
 
 use std::fmt::Display;
@@ -15,6 +16,7 @@ use gatec_gate::rule::{Mode, Rule, Verdict};
 use gatec_gate::verdict::{Cause, Finding, Judged, Usage};
 use gatec_gate::{Decision, Layer};
 
+pub use self::proxy::{ask_on_behalf, commitments_in};
 use self::reply::{Answer, Opinion};
 use crate::model::{self, Client, Question};
 use crate::store::Session;

@@ -33,8 +33,12 @@ pub(super) fn question(rules: &[&Rule], task: &Task, action: &str) -> Question {
     user.push_str("</commitments>\n<task>\n");
     task.prompts().iter().for_each(|prompt| fence(&mut user, "prompt", prompt));
     user.extend(["</task>\n<action>\n", action, "</action>\nGive your verdict on each commitment, as JSON."]);
-    let max_tokens = BASE_TOKENS + TOKENS_A_COMMITMENT * rules.len() as u32;
-    Question { system: RUBRIC, user, schema: reply::schema(rules), max_tokens }
+    about(&Vec::from_iter(rules.iter().map(|rule| rule.id.as_str())), user)
+}
+
+pub(super) fn about(ids: &[&str], user: String) -> Question {
+    let max_tokens = BASE_TOKENS + TOKENS_A_COMMITMENT * ids.len() as u32;
+    Question { system: RUBRIC, user, schema: reply::schema(ids), max_tokens }
 }
 
 /// The whole action, or `None` if that takes more than `limit` bytes.

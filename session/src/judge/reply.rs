@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use gatec_gate::rule::Rule;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
@@ -51,14 +50,14 @@ impl<'de> Visitor<'de> for Entries {
 }
 
 /// The reason comes first, so that the verdict follows from it.
-pub(super) fn schema(rules: &[&Rule]) -> Value {
+pub(super) fn schema(ids: &[&str]) -> Value {
     let object = |fields: Map<String, Value>| {
         let required: Vec<_> = fields.keys().collect();
         json!({"type": "object", "required": required, "properties": fields, "additionalProperties": false})
     };
     let verdict = json!({"type": "string", "enum": ["violates", "complies", "ABSTAIN"]});
     let opinion = object(Map::from_iter([("reason".into(), json!({"type": "string"})), ("verdict".into(), verdict)]));
-    object(rules.iter().map(|rule| (rule.id.clone(), opinion.clone())).collect())
+    object(ids.iter().map(|&id| (id.to_owned(), opinion.clone())).collect())
 }
 
 /// An opinion for each of `ids`, in their order. `action` is the action as the judge was shown it.

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use gatec_gate::secrets::{MASK, mask};
 use gatec_gate::text::clip;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::quirks::Quirks;
@@ -49,7 +50,8 @@ pub struct Question {
     pub max_tokens: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Completion {
     pub text: String,
     /// The reply was cut off at the token limit.
@@ -58,7 +60,8 @@ pub struct Completion {
     pub output_tokens: Option<u64>,
 }
 
-trait Backend {
+/// A way to a model.
+pub trait Backend {
     fn attempt(&self, question: &Question, quirks: Quirks, within: Duration) -> Result<Completion, Error>;
 }
 
@@ -84,6 +87,12 @@ impl Client {
             (Box::new(endpoint), key, quirks)
         };
         Ok(Client { backend, settings, key: key.filter(|key| key.len() >= MIN_KEY_BYTES), quirks: quirks.into() })
+    }
+
+    /// For a backend that has the key itself.
+    pub fn through(backend: Box<dyn Backend>, settings: Settings) -> Result<Client, Error> {
+        settings.validate()?;
+        Ok(Client { backend, settings, key: None, quirks: Cell::default() })
     }
 
     pub fn settings(&self) -> &Settings {
