@@ -18,7 +18,7 @@ pub struct Options {
     /// The address to serve on. Port 0 picks a free port, which the log names
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8470")]
     pub listen: String,
-    /// The SQLite file for events, as a path or a sqlite: URL. It is created if absent
+    /// Where events go: a SQLite file, which is created if absent, or a postgres:// URL, which replicas can share
     #[arg(long, value_name = "PATH|URL", env = "GATEC_STORE", hide_env_values = true)]
     pub store: String,
     /// The certificate chain, as PEM. It is read again when it changes

@@ -1,15 +1,19 @@
 //! Delivering events to the collector, and reading them back.
 //!
 //! A `POST` to [`PATH`] carries one JSON event a line and is answered with a [`Receipt`] once they are durable.
-//! A `GET` with a [`Query`] is answered with a [`Page`].
+//! A `GET` with a [`Query`] is answered with a [`Page`], or at [`STREAM_PATH`] with server-sent events.
 
-use gatec_gate::event::{Body, Event};
+use gatec_gate::event::{Body, Contradiction, Event};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::feed::Layer;
 
 pub const PATH: &str = "/api/v1/events";
+/// Each message has an event as its `data`, and an `id` to resume from with `Last-Event-ID`. One of the type `end`
+/// has a [`Problem`](crate::Problem), and is the last.
+pub const STREAM_PATH: &str = "/api/v1/events/stream";
 
 pub const MAX_EVENT_BYTES: usize = 256 << 10;
 pub const MAX_BATCH_BYTES: usize = 2 << 20;
@@ -27,7 +31,7 @@ impl Body for Activation {
 }
 
 /// Every line of the batch is accounted for here, and none should be sent again.
-#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     pub stored: u64,
     /// Events that the collector already had.
@@ -35,7 +39,7 @@ pub struct Receipt {
     pub rejected: Vec<Rejection>,
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rejection {
     /// Counted from 1.
     pub line: usize,
@@ -43,7 +47,7 @@ pub struct Rejection {
 }
 
 /// Who delivered an event, as their credential proves. The collector writes it into the event's `sender` field.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Sender {
     /// A service account's user name, or `shared-token`.
@@ -67,23 +71,70 @@ impl Sender {
 }
 
 /// An unknown filter is refused, since ignoring it would answer another question.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Query {
+    /// The sender's. Without it, the reader's right must hold across the cluster.
     pub namespace: Option<String>,
+    /// The sender's.
+    pub pod: Option<String>,
+    pub id: Option<String>,
     #[serde(rename = "type")]
     pub kind: Option<String>,
     pub session: Option<String>,
+    /// An event's `commitmentId`.
     pub commitment: Option<String>,
+    /// Only contradictions, of which this came.
+    pub outcome: Option<Outcome>,
+    /// Text within any of an event's texts. ASCII letters match in either case.
+    pub q: Option<String>,
+    /// From this time on.
+    #[schemars(with = "Option<crate::Time>")]
     pub since: Option<Timestamp>,
+    /// Before this time.
+    #[schemars(with = "Option<crate::Time>")]
+    pub until: Option<Timestamp>,
     pub order: Order,
+    /// The most events in a page. Default: 100.
+    #[schemars(range(min = 1, max = MAX_PAGE_EVENTS))]
     pub limit: Option<usize>,
     /// The `next` of the page before.
     pub cursor: Option<String>,
 }
 
+/// What came of a contradiction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Block,
+    Ask,
+    Warn,
+    /// Nothing, under `mode: observe`.
+    Observed,
+}
+
+impl Outcome {
+    pub const ALL: [Outcome; 4] = [Outcome::Block, Outcome::Ask, Outcome::Warn, Outcome::Observed];
+
+    /// `None` for any event but a contradiction.
+    pub fn of(event: &Event) -> Option<Outcome> {
+        let asked = event.text("outcome").filter(|_| event.kind == Contradiction::TYPE)?;
+        let asked = [Outcome::Block, Outcome::Ask, Outcome::Warn].into_iter().find(|it| it.name() == asked)?;
+        Some(if event.text("mode") == Some("observe") { Outcome::Observed } else { asked })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Outcome::Block => "block",
+            Outcome::Ask => "ask",
+            Outcome::Warn => "warn",
+            Outcome::Observed => "observed",
+        }
+    }
+}
+
 /// Which events come first, by their time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Order {
     #[default]
@@ -91,9 +142,37 @@ pub enum Order {
     Oldest,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// The work for a page is bounded, so it can be short, or even empty, and still have a `next`.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Page")]
 pub struct Page<E = Event> {
-    /// A page of large events can hold fewer than the limit and still have a `next`.
     pub events: Vec<E>,
     pub next: Option<String>,
+    /// With a `next`: the time that the search has reached.
+    #[serde(default)]
+    #[schemars(with = "Option<crate::Time>")]
+    pub searched_to: Option<Timestamp>,
+    /// As the stream's `Last-Event-ID`, it gives just the events that came too late for this list of pages.
+    #[serde(default)]
+    pub live: Option<String>,
+}
+
+/// Stands for an [`Event`] in a schema.
+#[derive(JsonSchema)]
+#[schemars(rename = "Event", description = "Each type of event adds fields of its own.")]
+pub struct Envelope {
+    pub v: u32,
+    pub id: String,
+    #[schemars(rename = "type")]
+    pub kind: String,
+    pub time: crate::Time,
+    pub session: Option<String>,
+    pub harness: Option<String>,
+    /// The digest of the bundle that the event is about.
+    pub bundle: Option<String>,
+    /// Written by the collector.
+    pub received: Option<crate::Time>,
+    /// Written by the collector.
+    pub sender: Option<Sender>,
 }

@@ -12,15 +12,21 @@ pub mod manifest;
 pub mod packed;
 mod selector;
 pub mod signing;
+pub mod stats;
 
 /// The audience of the service-account token with which a pod proves who it is.
 pub const AUDIENCE: &str = "gatec";
 
 /// The body of every answer whose status is not a success.
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct Problem {
     pub error: String,
 }
+
+/// Stands for a timestamp in a schema.
+#[derive(schemars::JsonSchema)]
+#[schemars(inline, description = "RFC 3339", extend("format" = "date-time"))]
+pub struct Time(pub String);
 
 /// A token without what editors and shells put around it.
 pub fn bare_token(text: &str) -> &str {

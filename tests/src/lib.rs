@@ -1,6 +1,7 @@
 //! What the end-to-end tests share.
 
 pub mod fleet;
+pub mod postgres;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

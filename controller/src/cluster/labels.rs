@@ -25,6 +25,10 @@ impl LabelIndex {
         Followed(Some(Subscription { index: self.clone(), key, receiver }))
     }
 
+    pub fn keys(&self) -> Vec<String> {
+        lock(&self.0).keys().cloned().collect()
+    }
+
     pub fn updater<K>(&self, key: Key) -> impl FnMut(Event<PartialObjectMeta<K>>) + use<K> {
         let index = self.clone();
         let mut unlisted = HashSet::new();

@@ -39,6 +39,10 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    pub fn namespace_names(&self) -> Vec<String> {
+        self.namespaces.keys()
+    }
+
     /// The labels of the sender's namespace and pod. A token that is bound to no pod has no pod labels.
     pub fn labels_of(&self, sender: &Sender) -> (Followed, Followed) {
         let follow =

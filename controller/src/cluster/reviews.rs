@@ -1,12 +1,13 @@
 //! Asking the API server who holds a token, and what they may read. Answers are remembered for a short while.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use futures_util::{StreamExt, stream};
 use gatec_fleet::AUDIENCE;
 use gatec_fleet::crd::GROUP;
 use gatec_fleet::events::Sender;
@@ -19,7 +20,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
 use super::{Watched, lock};
-use crate::auth::{Agent, Denial, Secret};
+use crate::auth::{Agent, Denial, Right, Secret};
 
 const REMEMBER_AGENT: Duration = Duration::from_secs(300);
 const REMEMBER_READER: Duration = Duration::from_secs(10);
@@ -28,6 +29,10 @@ const REMEMBER_DENIAL: Duration = Duration::from_secs(2);
 const LONGEST_FEED: Duration = Duration::from_secs(3600);
 
 const AT_ONCE: usize = 32;
+/// One reader's search for their namespaces leaves most turns to others.
+const AT_ONCE_FOR_A_SEARCH: usize = 8;
+/// The more namespaces there are, the longer a search is remembered, so that repeating it stays cheap.
+const REMEMBER_SEARCH_PER_NAMESPACE: Duration = Duration::from_millis(50);
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 const NOT_AN_AGENT: Denial = Denial::Unknown("the token is not a live service-account token for the audience `gatec`");
@@ -38,12 +43,21 @@ pub struct Reviews {
     client: Client,
     turns: Semaphore,
     agents: Answers<Secret, Agent>,
-    readers: Answers<(Secret, Option<String>), ()>,
+    readers: Answers<Secret, Arc<UserInfo>>,
+    rights: Answers<(Secret, Right, Option<String>), ()>,
+    searches: Answers<Secret, BTreeSet<String>>,
 }
 
 impl Reviews {
     pub fn new(client: Client) -> Reviews {
-        Reviews { client, turns: Semaphore::new(AT_ONCE), agents: Answers::new(), readers: Answers::new() }
+        Reviews {
+            client,
+            turns: Semaphore::new(AT_ONCE),
+            agents: Answers::new(),
+            readers: Answers::new(),
+            rights: Answers::new(),
+            searches: Answers::new(),
+        }
     }
 
     pub async fn agent(&self, token: &str) -> Result<Agent, Denial> {
@@ -59,19 +73,53 @@ impl Reviews {
         self.agents.get_or(Secret::of(token.as_bytes()), life.min(REMEMBER_AGENT), review).await
     }
 
-    pub async fn reader(&self, token: &str, namespace: Option<&str>) -> Result<(), Denial> {
-        let key = (Secret::of(token.as_bytes()), namespace.map(str::to_owned));
-        self.readers.get_or(key, REMEMBER_READER, self.may_read(token, namespace)).await
+    pub async fn reader(&self, token: &str) -> Result<Arc<UserInfo>, Denial> {
+        let review = async { self.user(token, None).await?.map(Arc::new).ok_or(NOT_A_READER) };
+        self.readers.get_or(Secret::of(token.as_bytes()), REMEMBER_READER, review).await
     }
 
-    async fn may_read(&self, token: &str, namespace: Option<&str>) -> Result<(), Denial> {
-        let UserInfo { username, groups, uid, extra } = self.user(token, None).await?.ok_or(NOT_A_READER)?;
-        let place = namespace.map_or("every namespace; name one".into(), |name| format!("the namespace {name}"));
-        let denial = format!("{} may not list events.{GROUP} in {place}", username.as_deref().unwrap_or_default());
+    pub async fn require(&self, token: &str, right: Right, namespace: Option<&str>) -> Result<(), Denial> {
+        let user = self.reader(token).await?;
+        let key = (Secret::of(token.as_bytes()), right, namespace.map(str::to_owned));
+        self.rights.get_or(key, REMEMBER_READER, self.review(&user, right, namespace)).await
+    }
+
+    /// Which of these namespaces the token may read. Kubernetes answers for one at a time.
+    pub async fn readable(&self, token: &str, namespaces: Vec<String>) -> Result<BTreeSet<String>, Denial> {
+        let keep = REMEMBER_DENIAL.max(REMEMBER_SEARCH_PER_NAMESPACE * namespaces.len() as u32);
+        let found = self.searches.get_or(Secret::of(token.as_bytes()), keep, self.granted(token, namespaces)).await?;
+        // Asked again, since a right that is taken away must not last as long as the search.
+        let found = self.granted(token, Vec::from_iter(found)).await?;
+        if found.is_empty() {
+            let user = self.reader(token).await?.username.clone().unwrap_or_default();
+            return Err(Denial::Forbidden(format!("{user} may not list events.{GROUP} in any namespace")));
+        }
+        Ok(found)
+    }
+
+    async fn granted(&self, token: &str, namespaces: Vec<String>) -> Result<BTreeSet<String>, Denial> {
+        let ask = |name: String| async move { (self.require(token, Right::READ, Some(&name)).await, name) };
+        let mut answers = stream::iter(namespaces).map(ask).buffer_unordered(AT_ONCE_FOR_A_SEARCH);
+        let mut granted = BTreeSet::new();
+        while let Some((answer, name)) = answers.next().await {
+            match answer {
+                Ok(()) => granted.extend([name]),
+                Err(Denial::Forbidden(_)) => {}
+                Err(denial) => return Err(denial),
+            }
+        }
+        Ok(granted)
+    }
+
+    async fn review(&self, user: &UserInfo, right: Right, namespace: Option<&str>) -> Result<(), Denial> {
+        let (UserInfo { username, groups, uid, extra }, Right { verb, resource }) = (user.clone(), right);
+        let place = namespace.map_or("every namespace".into(), |name| format!("the namespace {name}"));
+        let denial =
+            format!("{} may not {verb} {resource}.{GROUP} in {place}", username.as_deref().unwrap_or_default());
         let resource_attributes = Some(ResourceAttributes {
             group: Some(GROUP.into()),
-            resource: Some("events".into()),
-            verb: Some("list".into()),
+            resource: Some(resource.into()),
+            verb: Some(verb.into()),
             namespace: namespace.map(str::to_owned),
             ..Default::default()
         });

@@ -4,18 +4,25 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{self, State};
+use axum::extract::State;
 use axum::http::StatusCode;
-use gatec_fleet::events::{MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Page, Query, Receipt, Rejection};
+use gatec_fleet::events::{Envelope, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, PATH, Page, Query, Receipt, Rejection};
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 
-use super::{App, Bearer, Refusal, read_body};
+use super::{Access, App, Operation, Params, Reader, Refusal, Routes, read_body};
 use crate::auth::Agent;
 use crate::store::{self, Row};
 
-pub async fn deliver(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<Json<Receipt>, Refusal> {
+pub fn routes(routes: Routes) -> Routes {
+    let delivery = Operation::post(PATH, Access::Agent, "Deliver events, one a line");
+    let listing = Operation::get(PATH, Access::Reader, "List events, a page at a time");
+    routes
+        .add(delivery.takes::<Envelope>("application/x-ndjson").answers::<Receipt>(), deliver)
+        .add(listing.query::<Query>().answers::<Page<Envelope>>(), list)
+}
+
+async fn deliver(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<Json<Receipt>, Refusal> {
     let body = read_body(body, MAX_BATCH_BYTES).await?;
     let lines = || body.split(|byte| *byte == b'\n').zip(1..).filter(|(text, _)| !text.trim_ascii().is_empty());
     if lines().nth(MAX_BATCH_EVENTS).is_some() {
@@ -39,13 +46,12 @@ pub async fn deliver(State(app): State<Arc<App>>, agent: Agent, body: Body) -> R
     Ok(Json(Receipt { stored, repeated: valid - stored, rejected }))
 }
 
-pub async fn list(
+async fn list(
     State(app): State<Arc<App>>,
-    Bearer(token): Bearer,
-    query: Result<extract::Query<Query>, QueryRejection>,
+    reader: Reader,
+    Params(query): Params<Query>,
 ) -> Result<Json<Page<Box<RawValue>>>, Refusal> {
-    let extract::Query(query) = query.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?;
-    app.authority.reader(&token, query.namespace.as_deref()).await?;
+    reader.may_see(query.namespace.as_deref()).await?;
     Ok(Json(app.store.list(&query).await?))
 }
 

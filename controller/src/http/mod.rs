@@ -3,6 +3,8 @@
 mod events;
 mod feed;
 mod listener;
+mod openapi;
+mod reader;
 mod tls;
 
 use std::sync::Arc;
@@ -14,12 +16,14 @@ use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
 use axum::{Json, Router};
 use gatec_fleet::Problem;
+use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 pub use self::listener::Listener;
+use self::openapi::{Access, Operation, Routes};
+use self::reader::Reader;
 use crate::auth::{Agent, Authority, Denial};
 use crate::catalog::Catalog;
 use crate::standalone::FolderCheck;
@@ -37,11 +41,17 @@ pub struct App {
 }
 
 pub fn routes(app: App) -> Router {
-    Router::new()
-        .route(gatec_fleet::feed::PATH, post(feed::subscribe))
-        .route(gatec_fleet::events::PATH, post(events::deliver).get(events::list))
-        .route("/healthz", get(async || "ok\n"))
-        .route("/readyz", get(ready))
+    let feed =
+        Operation::post(gatec_fleet::feed::PATH, Access::Agent, "Follow the policy, as an endless stream of frames");
+    Routes::default()
+        .add(
+            feed.takes::<serde_json::Value>("application/json").answers_as::<String>("application/octet-stream"),
+            feed::subscribe,
+        )
+        .with(events::routes)
+        .add(Operation::get("/healthz", Access::Anyone, "Whether the controller runs"), async || "ok\n")
+        .add(Operation::get("/readyz", Access::Anyone, "Whether it has read all its sources"), ready)
+        .finish()
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "the controller has no such path"))
         .with_state(Arc::new(app))
 }
@@ -85,6 +95,22 @@ impl From<Denial> for Refusal {
                 Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the API server cannot be asked about the token just now")
             }
         }
+    }
+}
+
+/// A request's query string.
+struct Params<Q>(Q);
+
+impl<S: Sync, Q: DeserializeOwned> FromRequestParts<S> for Params<Q> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Params<Q>, Refusal> {
+        // PostgreSQL has no text with a NUL in it.
+        if request.uri.query().is_some_and(|query| query.contains("%00")) {
+            return Err(Refusal::bad_request("a parameter holds a NUL character"));
+        }
+        let query = axum::extract::Query::try_from_uri(&request.uri);
+        Ok(Params(query.map_err(|rejection| Refusal::bad_request(rejection.body_text()))?.0))
     }
 }
 

@@ -3,9 +3,8 @@
 use futures_util::TryStreamExt;
 use gatec_fleet::events::{MAX_PAGE_EVENTS, Order, Page, Query};
 use serde_json::value::RawValue;
-use sqlx::any::AnyArguments;
-use sqlx::{Any, Arguments, AssertSqlSafe, Encode, Type};
 
+use super::sql::Bindings;
 use super::{Error, Store};
 
 const DEFAULT_PAGE_EVENTS: usize = 100;
@@ -19,44 +18,44 @@ impl Store {
             return Err(Error::BadQuery(format!("`limit` must be from 1 to {MAX_PAGE_EVENTS}")));
         }
         let (sql, arguments) = select(query, limit + 1)?;
-        let mut rows = sqlx::query_as_with::<_, (i64, i64, String), _>(AssertSqlSafe(sql), arguments).fetch(&self.pool);
+        let mut rows = arguments.query_as::<(i64, i64, String)>(sql).fetch(&self.pool);
         let (mut events, mut bytes, mut last) = (Vec::new(), 0, None);
         while let Some((time, seq, body)) = rows.try_next().await? {
             if events.len() == limit || bytes >= PAGE_BYTES {
-                return Ok(Page { events, next: last.map(|(time, seq)| format!("{time}.{seq}")) });
+                return Ok(Page {
+                    events,
+                    next: last.map(|(time, seq)| format!("{time}.{seq}")),
+                    searched_to: None,
+                    live: None,
+                });
             }
             (bytes, last) = (bytes + body.len(), Some((time, seq)));
             events.push(RawValue::from_string(body).map_err(|error| sqlx::Error::Decode(error.into()))?);
         }
-        Ok(Page { events, next: None })
+        Ok(Page { events, next: None, searched_to: None, live: None })
     }
 }
 
-pub(super) fn select(query: &Query, rows: usize) -> Result<(String, AnyArguments), Error> {
-    let (mut conditions, mut arguments) = (vec!["TRUE".to_owned()], AnyArguments::default());
-    let Query { namespace, kind, session, commitment, since, order, cursor, limit: _ } = query;
+pub(super) fn select(query: &Query, rows: usize) -> Result<(String, Bindings), Error> {
+    let mut arguments = Bindings::default();
+    let mut conditions = vec!["TRUE".to_owned()];
+    let Query { namespace, kind, session, commitment, since, order, cursor, .. } = query;
     for (column, value) in [("namespace", namespace), ("type", kind), ("session", session), ("commitment", commitment)]
     {
         if let Some(value) = value {
-            conditions.push(format!("{column} = {}", place(&mut arguments, value.clone())?));
+            conditions.push(format!("{column} = {}", arguments.place(value.clone())));
         }
     }
     if let Some(since) = since {
-        conditions.push(format!("time >= {}", place(&mut arguments, since.as_microsecond())?));
+        conditions.push(format!("time >= {}", arguments.place(since.as_microsecond())));
     }
     let (beyond, direction) = if *order == Order::Newest { ("<", "DESC") } else { (">", "ASC") };
     if let Some(cursor) = cursor {
         let numbers = cursor.split_once('.').and_then(|(time, seq)| time.parse().ok().zip(seq.parse().ok()));
         let (time, seq): (i64, i64) = numbers.ok_or(Error::BadQuery("`cursor` must be a page's `next`".into()))?;
-        let (time, seq) = (place(&mut arguments, time)?, place(&mut arguments, seq)?);
+        let (time, seq) = (arguments.place(time), arguments.place(seq));
         conditions.push(format!("(time, seq) {beyond} ({time}, {seq})"));
     }
     let (conditions, order) = (conditions.join(" AND "), format!("time {direction}, seq {direction}"));
     Ok((format!("SELECT time, seq, body FROM events WHERE {conditions} ORDER BY {order} LIMIT {rows}"), arguments))
-}
-
-/// Binds a value, and returns its placeholder.
-fn place(arguments: &mut AnyArguments, value: impl Encode<'static, Any> + Type<Any>) -> sqlx::Result<String> {
-    arguments.add(value).map_err(sqlx::Error::Encode)?;
-    Ok(format!("${}", arguments.len()))
 }

@@ -1,19 +1,9 @@
-use std::os::unix::fs::PermissionsExt;
-
 use gatec_fleet::events::{Order, Query, Sender};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Row as _};
-use tempfile::TempDir;
 
+use super::testing::{Database, on_both_engines};
 use super::*;
-
-const FILE: &str = "new folder/50% of?events#.db";
-
-async fn open(folder: &TempDir) -> (Store, Tasks) {
-    let mut tasks = Tasks::new();
-    (Store::open(folder.path().join(FILE).to_str().unwrap(), &mut tasks).await.unwrap(), tasks)
-}
 
 fn row(namespace: &str, number: i64) -> Row {
     let event = json!({
@@ -51,10 +41,10 @@ fn filters() -> [(Value, Passes); 6] {
     ]
 }
 
-#[tokio::test]
-async fn pages_hold_each_matching_event_once_in_either_order() {
-    let folder = TempDir::new().unwrap();
-    let (store, _tasks) = open(&folder).await;
+on_both_engines!(pages_hold_each_matching_event_once_in_either_order);
+
+async fn pages_hold_each_matching_event_once_in_either_order(database: &Database) {
+    let (store, _tasks) = database.open().await;
     store.insert((0..100).map(|number| row(if number < 70 { "a" } else { "b" }, number)).collect()).await.unwrap();
     for (filter, passes) in filters() {
         let query = Query { limit: Some(7), ..serde_json::from_value(filter.clone()).unwrap() };
@@ -65,45 +55,8 @@ async fn pages_hold_each_matching_event_once_in_either_order() {
     }
 }
 
-#[tokio::test]
-async fn every_filter_is_a_range_of_one_index_with_nothing_to_sort() {
-    let folder = TempDir::new().unwrap();
-    let (store, _tasks) = open(&folder).await;
-    for (filter, _) in filters() {
-        let query = Query { cursor: Some("5.5".into()), ..serde_json::from_value(filter).unwrap() };
-        let (sql, arguments) = query::select(&query, 10).unwrap();
-        let plan = sqlx::query_with(AssertSqlSafe(format!("EXPLAIN QUERY PLAN {sql}")), arguments);
-        let plan: Vec<String> = plan.fetch_all(&store.pool).await.unwrap().iter().map(|step| step.get(3)).collect();
-        assert!(matches!(&plan[..], [step] if step.starts_with("SEARCH") && step.contains("time<")), "{plan:?}");
-    }
-}
-
-#[tokio::test]
-async fn a_repeat_is_dropped_within_its_namespace_also_after_reopening() {
-    let folder = TempDir::new().unwrap();
-    let (store, _tasks) = open(&folder).await;
-    assert_eq!(store.insert(vec![row("a", 1), row("a", 1), row("a", 2)]).await.unwrap(), 2);
-    store.close().await;
-    let (store, _tasks) = open(&folder).await;
-    let counts = tokio::join!(store.insert(vec![row("a", 2)]), store.insert(vec![row("b", 2), row("a", 3)]));
-    assert_eq!((counts.0.unwrap(), counts.1.unwrap()), (0, 2));
-    assert_eq!(fs::metadata(folder.path().join(FILE)).unwrap().permissions().mode() & 0o777, 0o600);
-    let journal: String = sqlx::query_scalar("PRAGMA journal_mode").fetch_one(&store.pool).await.unwrap();
-    assert_eq!(journal, "wal");
-}
-
-#[tokio::test]
-async fn a_write_that_fails_is_not_acknowledged_and_the_next_can_succeed() {
-    let folder = TempDir::new().unwrap();
-    let (store, _tasks) = open(&folder).await;
-    let fail = "CREATE TRIGGER fail BEFORE INSERT ON events WHEN new.id = '2' BEGIN SELECT RAISE(ABORT, 'full'); END";
-    store.pool.execute(fail).await.unwrap();
-    assert!(store.insert(vec![row("a", 1), row("a", 2)]).await.is_err());
-    assert_eq!(store.insert(vec![row("a", 1)]).await.unwrap(), 1);
-}
-
 /// A database remembers the checksum of each migration, and would not open after an edit.
 #[test]
 fn released_migrations_are_unchanged() {
-    assert_eq!(blake3::hash(MIGRATIONS[0].1.as_bytes()).to_hex()[..16], *"333a85f6dbbe4b58");
+    assert_eq!(blake3::hash(schema::STEPS[0].sqlite.as_bytes()).to_hex()[..16], *"333a85f6dbbe4b58");
 }

@@ -42,10 +42,8 @@ async fn commit(pool: &AnyPool, jobs: &[Job]) -> sqlx::Result<Vec<u64>> {
 }
 
 async fn insert(connection: &mut AnyConnection, rows: &[Row]) -> sqlx::Result<u64> {
-    let places: Vec<_> = (1..=rows.len() * COLUMNS.len()).map(|number| format!("${number}")).collect();
-    let tuples: Vec<_> = places.chunks(COLUMNS.len()).map(|tuple| tuple.join(",")).collect();
-    let (columns, tuples) = (COLUMNS.join(","), tuples.join("),("));
-    let sql = format!("INSERT INTO events ({columns}) VALUES ({tuples}) ON CONFLICT (id, namespace) DO NOTHING");
+    let (columns, tuples) = (COLUMNS.join(","), super::sql::tuples(rows.len(), COLUMNS.len()));
+    let sql = format!("INSERT INTO events ({columns}) VALUES {tuples} ON CONFLICT (id, namespace) DO NOTHING");
     let mut query = sqlx::query(AssertSqlSafe(sql));
     for row in rows {
         query = query.bind(&row.id).bind(&row.namespace).bind(&row.kind).bind(row.time).bind(row.received);

@@ -1,0 +1,46 @@
+ALTER TABLE events ADD COLUMN pod     TEXT;   -- the sender's, as proven
+ALTER TABLE events ADD COLUMN outcome TEXT;   -- of a contradiction: block, ask, warn or observed
+ALTER TABLE events ADD COLUMN allowed BIGINT; -- of a session's end: its allowed calls
+
+UPDATE events SET
+    pod = body ->> '$.sender.pod',
+    outcome = CASE WHEN type = 'contradiction' AND body ->> '$.outcome' IN ('block', 'ask', 'warn')
+        THEN iif(body ->> '$.mode' = 'observe', 'observed', body ->> '$.outcome') END,
+    allowed = CASE WHEN type = 'session-end' AND json_type(body, '$.allowed') = 'integer'
+        AND body ->> '$.allowed' BETWEEN 0 AND 4294967295 THEN body ->> '$.allowed' END;
+
+CREATE INDEX events_by_pod     ON events (pod, time)     WHERE pod IS NOT NULL;
+CREATE INDEX events_by_outcome ON events (outcome, time) WHERE outcome IS NOT NULL;
+
+-- One row, which whoever changes `events` locks first. So events become visible in the order of `seq`.
+CREATE TABLE ledger (
+    head  BIGINT NOT NULL, -- the last `seq` that is in `tallies`
+    bytes BIGINT NOT NULL  -- about what the events take up
+);
+INSERT INTO ledger VALUES (0, 0);
+
+-- Verdicts by period. A `namespace` of '*' and a `commitment` of '' stand for all.
+CREATE TABLE tallies (
+    grain      BIGINT NOT NULL, -- the period's length in seconds: a minute, an hour or a day
+    namespace  TEXT   NOT NULL,
+    start      BIGINT NOT NULL, -- seconds since 1970
+    commitment TEXT   NOT NULL,
+    block      BIGINT NOT NULL,
+    ask        BIGINT NOT NULL,
+    warn       BIGINT NOT NULL,
+    observed   BIGINT NOT NULL,
+    allowed    BIGINT NOT NULL,
+    latest     BIGINT NOT NULL, -- the `seq` of the last event counted
+    PRIMARY KEY (grain, namespace, start, commitment)
+) WITHOUT ROWID;
+CREATE INDEX tallies_in_total ON tallies (grain, namespace, start) WHERE commitment = '';
+
+CREATE TABLE namespaces (name TEXT PRIMARY KEY);
+
+-- How far each output has got, and which replica is sending.
+CREATE TABLE outputs (
+    name    TEXT PRIMARY KEY,
+    sent    BIGINT NOT NULL, -- a `seq`
+    holder  TEXT   NOT NULL,
+    expires BIGINT NOT NULL  -- seconds since 1970
+);
