@@ -25,6 +25,18 @@ spec:
     - jsonPath: .status.active.rules
       name: Rules
       type: integer
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.pods.matched
+      name: Matched
+      type: integer
+    - jsonPath: .status.pods.current
+      name: Current
+      type: integer
+    - jsonPath: .status.pods.stale
+      name: Stale
+      type: integer
     - jsonPath: .status.digest
       name: Digest
       priority: 1
@@ -134,6 +146,62 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              rollout:
+                description: >-
+                  The steps by which a change reaches the pods. Without any, it reaches all at
+                  once.
+                nullable: true
+                properties:
+                  maxBlockedPercent:
+                    description: >-
+                      It rolls back when more than this share of a step's pods, and at least two,
+                      meet new blocks. 20, if absent.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  minPods:
+                    description: >-
+                      A step passes only when this many pods have made calls under the change and met
+                      no new block. 1, if absent.
+                    format: int32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  steps:
+                    description: After the last step, everyone gets the change.
+                    items:
+                      properties:
+                        for:
+                          description: The least time that the step lasts, such as `90s`, `10m` or `1h30m`.
+                          type: string
+                        mode:
+                          description: "`observe` runs the change beside its predecessor and stops nothing. `enforce` (the default) is a canary."
+                          enum:
+                          - enforce
+                          - observe
+                          type: string
+                        percent:
+                          description: >-
+                            The share of workloads that take part. A canary needs it; to observe, it is 100
+                            if absent.
+                          format: int32
+                          maximum: 100.0
+                          minimum: 1.0
+                          nullable: true
+                          type: integer
+                      required:
+                      - for
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: "While true, pods keep what they have: no change starts, moves on or rolls back."
+                nullable: true
+                type: boolean
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
@@ -142,7 +210,7 @@ spec:
             nullable: true
             properties:
               active:
-                description: "What agents get: the last generation that compiled, with that generation's selectors and mode."
+                description: "What agents get: the last generation that reached everyone, with that generation's selectors and mode."
                 nullable: true
                 properties:
                   bundleName:
@@ -241,8 +309,8 @@ spec:
                 type: object
               conditions:
                 description: >-
-                  Ready is always present. Stalled (the spec is invalid) and Reconciling
-                  (retrying) are present only while true.
+                  Ready is always present. Stalled (a person must act) and Reconciling (under
+                  way) are present only while true.
                 items:
                   properties:
                     lastTransitionTime:
@@ -275,11 +343,121 @@ spec:
                 description: The digest of the active bundle, as events name it.
                 nullable: true
                 type: string
+              history:
+                description: >-
+                  Earlier digests that were enforced for everyone, newest first. Going back to
+                  one skips the steps.
+                items:
+                  type: string
+                type: array
               observedGeneration:
-                description: The last generation that became active or was found to be invalid.
+                description: The last generation that was compiled and stored, or was found to be invalid.
                 format: int64
                 nullable: true
                 type: integer
+              phase:
+                enum:
+                - Pending
+                - Observing
+                - Canary
+                - Suspended
+                - Active
+                - RolledBack
+                - Failed
+                - null
+                nullable: true
+                type: string
+              pods:
+                nullable: true
+                properties:
+                  current:
+                    description: Those that have activated what they should have, and are in touch.
+                    format: int64
+                    type: integer
+                  matched:
+                    description: Pods that run `gatec sync` and that the set selects.
+                    format: int64
+                    type: integer
+                  stale:
+                    description: The others.
+                    format: int64
+                    type: integer
+                required:
+                - current
+                - matched
+                - stale
+                type: object
+              rolledBack:
+                description: The change that was taken back. It is not tried again until the spec changes.
+                nullable: true
+                properties:
+                  digest:
+                    type: string
+                  generation:
+                    format: int64
+                    type: integer
+                  reason:
+                    type: string
+                required:
+                - digest
+                - generation
+                - reason
+                type: object
+              rollout:
+                description: The change that is on its way.
+                nullable: true
+                properties:
+                  candidate:
+                    description: The change, in the form of `active`.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  evidence:
+                    properties:
+                      activated:
+                        description: Pods that have activated the candidate as this step has it.
+                        format: int64
+                        type: integer
+                      blocked:
+                        description: Those that have met a block which the predecessor would not have made.
+                        format: int64
+                        type: integer
+                      called:
+                        description: Those that have made a call under it.
+                        format: int64
+                        type: integer
+                    required:
+                    - activated
+                    - blocked
+                    - called
+                    type: object
+                  mode:
+                    enum:
+                    - enforce
+                    - observe
+                    type: string
+                  percent:
+                    format: int32
+                    type: integer
+                  started:
+                    format: date-time
+                    type: string
+                  step:
+                    description: The step under way, from 1.
+                    format: int32
+                    type: integer
+                  stepStarted:
+                    description: Absent while the rollout is held. The step's time starts again when it goes on.
+                    format: date-time
+                    nullable: true
+                    type: string
+                required:
+                - candidate
+                - evidence
+                - mode
+                - percent
+                - started
+                - step
+                type: object
             type: object
         required:
         - spec

@@ -81,6 +81,8 @@ pub struct Caller<'a> {
     pub namespace: Option<&'a str>,
     pub namespace_labels: Arc<Labels>,
     pub pod_labels: Arc<Labels>,
+    /// Its workload's place from 0 to 99. A step of a rollout takes the places below its percent.
+    pub bucket: u8,
 }
 
 #[derive(Debug, Default, PartialEq)]

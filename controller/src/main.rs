@@ -10,6 +10,7 @@ mod auth;
 mod catalog;
 mod cluster;
 mod http;
+mod metrics;
 mod options;
 mod standalone;
 mod store;
@@ -72,6 +73,9 @@ async fn run(options: Options) -> Result<(), Fatal> {
     let mut tasks = Tasks::new();
     let listener = http::Listener::bind(&options, &mut tasks).await?;
     let (publisher, catalog) = watch::channel(Arc::new(Catalog::cold()));
+    if let Some(address) = &options.metrics_listen {
+        http::probes::listen(address, catalog.clone(), &mut tasks).await?;
+    }
     let admin = Secret::from_env("GATEC_ADMIN_TOKEN");
     let mut folder_check = None;
     let agents = match &options.standalone {

@@ -18,6 +18,9 @@ pub struct Options {
     /// The address to serve on. Port 0 picks a free port, which the log names
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8470")]
     pub listen: String,
+    /// Also serve /metrics, /healthz and /readyz here, without TLS
+    #[arg(long, value_name = "ADDR")]
+    pub metrics_listen: Option<String>,
     /// Where events go: a SQLite file, which is created if absent, or a postgres:// URL, which replicas can share
     #[arg(long, value_name = "PATH|URL", env = "GATEC_STORE", hide_env_values = true)]
     pub store: String,

@@ -7,7 +7,7 @@ use gatec_fleet::crd::{ClusterCommitmentSet, CommitmentSet, RuleBundle};
 use kube::{CustomResourceExt, ResourceExt};
 
 /// Far below the 256 KiB at which `kubectl apply` fails.
-const MAX_BYTES: usize = 16 << 10;
+const MAX_BYTES: usize = 24 << 10;
 
 #[test]
 fn the_crds_are_current_and_small() {

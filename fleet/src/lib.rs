@@ -10,7 +10,9 @@ pub mod exception;
 pub mod feed;
 pub mod manifest;
 pub mod packed;
+pub mod rollout;
 mod selector;
+pub mod sets;
 pub mod signing;
 pub mod stats;
 

@@ -4,23 +4,83 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use gatec_fleet::crd::Labels;
+use gatec_fleet::events::Sender;
 use kube::core::{ObjectMeta, PartialObjectMeta};
 use kube::runtime::watcher::Event;
 use tokio::sync::watch;
 
-use super::lock;
+use super::{lock, workload};
+use crate::catalog::Caller;
 
 /// What an object is looked up by.
 pub type Key = fn(ObjectMeta) -> Option<String>;
 
 /// `None` while the watch does not show the object, which can be newer than the watch.
-type Known = Option<Arc<Labels>>;
+type Known = Option<Facts>;
+
+#[derive(Clone, PartialEq)]
+struct Facts {
+    labels: Arc<Labels>,
+    bucket: u8,
+}
+
+impl Default for Facts {
+    /// Of a token that is bound to no pod. It has no workload and gives no evidence, so it gets a change last.
+    fn default() -> Facts {
+        Facts { labels: Arc::default(), bucket: workload::BUCKETS - 1 }
+    }
+}
+
+#[derive(Clone)]
+pub struct Directory {
+    pub namespaces: LabelIndex,
+    pub pods: LabelIndex,
+}
+
+impl Directory {
+    pub fn follow(&self, sender: &Sender) -> Standpoint {
+        let follow =
+            |index: &LabelIndex, key: &Option<String>| key.clone().map(|key| index.follow(key)).unwrap_or_default();
+        Standpoint { namespace: follow(&self.namespaces, &sender.namespace), pod: follow(&self.pods, &sender.pod_uid) }
+    }
+
+    /// `None` if the sender's pod has finished or is gone.
+    pub fn caller<'a>(&self, sender: &'a Sender) -> Option<Caller<'a>> {
+        self.follow(sender).caller(sender)
+    }
+}
+
+/// One sender's namespace and pod as they change. The default has no labels, for ever.
+#[derive(Default)]
+pub struct Standpoint {
+    namespace: Followed,
+    pod: Followed,
+}
+
+impl Standpoint {
+    pub fn caller<'a>(&mut self, sender: &'a Sender) -> Option<Caller<'a>> {
+        let (namespace, pod) = self.namespace.current().zip(self.pod.current())?;
+        Some(Caller {
+            namespace: sender.namespace.as_deref(),
+            namespace_labels: namespace.labels,
+            pod_labels: pod.labels,
+            bucket: pod.bucket,
+        })
+    }
+
+    pub async fn changed(&mut self) {
+        tokio::select! {
+            () = self.namespace.changed() => {}
+            () = self.pod.changed() => {}
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct LabelIndex(Arc<Mutex<HashMap<String, watch::Sender<Known>>>>);
 
 impl LabelIndex {
-    pub fn follow(&self, key: String) -> Followed {
+    fn follow(&self, key: String) -> Followed {
         let receiver = lock(&self.0).entry(key.clone()).or_default().subscribe();
         Followed(Some(Subscription { index: self.clone(), key, receiver }))
     }
@@ -41,7 +101,8 @@ impl LabelIndex {
                 Event::InitApply(object) | Event::Apply(object) => (object.metadata, true),
                 Event::Delete(object) => (object.metadata, false),
             };
-            let labels = exists.then(|| Arc::new(meta.labels.take().unwrap_or_default()));
+            let bucket = workload::bucket(&meta);
+            let labels = exists.then(|| Facts { labels: Arc::new(meta.labels.take().unwrap_or_default()), bucket });
             if let Some(key) = key(meta) {
                 unlisted.remove(&key);
                 index.set(key, labels);
@@ -62,7 +123,7 @@ impl LabelIndex {
 
 /// The labels of one object as they change. The default has none, for ever.
 #[derive(Default)]
-pub struct Followed(Option<Subscription>);
+struct Followed(Option<Subscription>);
 
 struct Subscription {
     index: LabelIndex,
@@ -71,11 +132,11 @@ struct Subscription {
 }
 
 impl Followed {
-    pub fn current(&mut self) -> Known {
-        self.0.as_mut().map_or_else(|| Some(Arc::default()), |followed| followed.receiver.borrow_and_update().clone())
+    fn current(&mut self) -> Known {
+        self.0.as_mut().map_or_else(|| Some(Facts::default()), |followed| followed.receiver.borrow_and_update().clone())
     }
 
-    pub async fn changed(&mut self) {
+    async fn changed(&mut self) {
         match &mut self.0 {
             Some(followed) => followed.receiver.changed().await.expect("an entry stays while it is followed"),
             None => std::future::pending().await,
@@ -108,16 +169,16 @@ mod tests {
         let index = LabelIndex::default();
         let mut update = index.updater(|meta| meta.name);
         let mut early = index.follow("a".into());
-        assert_eq!(early.current(), None);
+        assert!(early.current().is_none());
         [Event::Apply(object("a")), Event::Apply(object("b")), Event::Apply(object("c"))]
             .into_iter()
             .for_each(&mut update);
-        assert_eq!(early.current().unwrap()["name"], "a");
+        assert_eq!(early.current().unwrap().labels["name"], "a");
 
         [Event::Init, Event::InitApply(object("c"))].into_iter().for_each(&mut update);
         assert!(early.current().is_some(), "a list under way removes nothing");
         update(Event::InitDone);
-        assert_eq!(early.current(), None);
+        assert!(early.current().is_none());
         drop(early);
         assert_eq!(Vec::from_iter(lock(&index.0).keys().cloned()), ["c"]);
     }

@@ -6,6 +6,7 @@ mod publish;
 mod reconcile;
 mod reviews;
 mod status;
+mod workload;
 
 use std::fmt::Debug;
 use std::pin::pin;
@@ -23,8 +24,8 @@ use kube::{Api, Client, Resource};
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
-pub use self::labels::Followed;
-use self::labels::LabelIndex;
+pub use self::labels::Standpoint;
+use self::labels::{Directory, LabelIndex};
 use self::parts::Parts;
 use self::reconcile::Reconciler;
 use self::reviews::Reviews;
@@ -34,20 +35,17 @@ use crate::{Fatal, Tasks};
 /// What requests need of the cluster.
 pub struct Cluster {
     pub reviews: Reviews,
-    namespaces: LabelIndex,
-    pods: LabelIndex,
+    pub labels: Directory,
 }
 
 impl Cluster {
     pub fn namespace_names(&self) -> Vec<String> {
-        self.namespaces.keys()
+        self.labels.namespaces.keys()
     }
 
-    /// The labels of the sender's namespace and pod. A token that is bound to no pod has no pod labels.
-    pub fn labels_of(&self, sender: &Sender) -> (Followed, Followed) {
-        let follow =
-            |index: &LabelIndex, key: &Option<String>| key.clone().map(|key| index.follow(key)).unwrap_or_default();
-        (follow(&self.namespaces, &sender.namespace), follow(&self.pods, &sender.pod_uid))
+    /// What selectors see of the sender, as it changes.
+    pub fn follow(&self, sender: &Sender) -> Standpoint {
+        self.labels.follow(sender)
     }
 }
 
@@ -71,7 +69,7 @@ pub async fn start(namespace: Option<String>, publisher: Publisher, tasks: &mut 
     let pods = watches.labels::<Pod>(|meta| meta.uid);
     let listing = watches.listing.subscribe();
     tasks.spawn(publish::run(sources, listing, publisher));
-    Ok(Cluster { reviews: Reviews::new(client), namespaces, pods })
+    Ok(Cluster { reviews: Reviews::new(client), labels: Directory { namespaces, pods } })
 }
 
 trait Watched: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static {}

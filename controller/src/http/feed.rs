@@ -14,13 +14,13 @@ use tokio::time::{Instant, sleep_until};
 
 use super::{App, Refusal, read_body};
 use crate::auth::{Agent, Agents};
-use crate::catalog::{Caller, Catalog, Offer};
-use crate::cluster::Followed;
+use crate::catalog::{Catalog, Offer};
+use crate::cluster::Standpoint;
 
 pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<impl IntoResponse, Refusal> {
     let subscription = serde_json::from_slice(&read_body(body, MAX_LINE_BYTES).await?).map_err(Refusal::bad_request)?;
-    let (namespace_labels, pod_labels) = match &app.authority.agents {
-        Agents::Cluster(cluster) => cluster.labels_of(&agent.sender),
+    let standpoint = match &app.authority.agents {
+        Agents::Cluster(cluster) => cluster.follow(&agent.sender),
         Agents::Shared(_) => Default::default(),
     };
     tracing::debug!(user = agent.sender.user, pod = agent.sender.pod, "subscribed");
@@ -33,8 +33,7 @@ pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) ->
     }
     let (catalog, stopping) = (app.catalog.clone(), app.stopping.clone());
     let (standing, stale, heartbeat) = (None, Vec::new(), Instant::now());
-    let feed =
-        Feed { agent, subscription, catalog, namespace_labels, pod_labels, stopping, standing, stale, heartbeat };
+    let feed = Feed { agent, subscription, catalog, standpoint, stopping, standing, stale, heartbeat };
     let news = stream::unfold(feed, async |mut feed| Some((stream::iter(feed.next().await?), feed)));
     let headers = [
         ("content-type", "application/vnd.gatec.feed"),
@@ -50,8 +49,7 @@ struct Feed {
     /// Its `active` follows the stacks that are sent. An agent that cannot activate one connects anew.
     subscription: Subscription,
     catalog: watch::Receiver<Arc<Catalog>>,
-    namespace_labels: Followed,
-    pod_labels: Followed,
+    standpoint: Standpoint,
     stopping: watch::Receiver<bool>,
     /// What the agent was last told: current, or held.
     standing: Option<Option<Hold>>,
@@ -80,22 +78,20 @@ impl Feed {
             tokio::select! {
                 changed = self.catalog.changed() => changed.ok()?,
                 changed = self.stopping.changed() => changed.ok()?,
-                () = self.namespace_labels.changed() => {}
-                () = self.pod_labels.changed() => {}
+                () = self.standpoint.changed() => {}
                 () = sleep_until(self.agent.expires.map_or(self.heartbeat, |expires| expires.min(self.heartbeat))) => {}
             }
         }
     }
 
     fn offer(&mut self, catalog: &Catalog) -> Offer {
-        let labels = self.namespace_labels.current().zip(self.pod_labels.current());
+        let caller = self.standpoint.caller(&self.agent.sender);
         if self.subscription.abilities.bundle_format < FORMAT_VERSION {
             return Offer::hold(format!("this gatec is too old to read bundles of format {FORMAT_VERSION}"), true);
         }
-        let Some((namespace_labels, pod_labels)) = labels else {
+        let Some(caller) = caller else {
             return Offer::hold("the controller does not see this pod or its namespace", false);
         };
-        let caller = Caller { namespace: self.agent.sender.namespace.as_deref(), namespace_labels, pod_labels };
         catalog.offer(&caller, self.subscription.active.as_deref())
     }
 

@@ -4,6 +4,7 @@ mod events;
 mod feed;
 mod listener;
 mod openapi;
+pub mod probes;
 mod reader;
 mod tls;
 
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::extract::{FromRequestParts, State};
+use axum::extract::FromRequestParts;
 use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
@@ -49,16 +50,10 @@ pub fn routes(app: App) -> Router {
             feed::subscribe,
         )
         .with(events::routes)
-        .add(Operation::get("/healthz", Access::Anyone, "Whether the controller runs"), async || "ok\n")
-        .add(Operation::get("/readyz", Access::Anyone, "Whether it has read all its sources"), ready)
+        .with(probes::routes)
         .finish()
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "the controller has no such path"))
         .with_state(Arc::new(app))
-}
-
-async fn ready(State(app): State<Arc<App>>) -> Result<&'static str, Refusal> {
-    let warm = app.catalog.borrow().is_warm();
-    warm.then_some("ok\n").ok_or(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the controller is starting"))
 }
 
 pub struct Refusal {

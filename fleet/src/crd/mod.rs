@@ -5,8 +5,9 @@ mod set;
 mod status;
 
 pub use self::bundle::{RuleBundle, RuleBundleSpec};
+pub(crate) use self::set::mode_schema;
 pub use self::set::{BundleRef, ClusterCommitmentSet, CommitmentSet, Reach, Set};
-pub use self::status::{Condition, Revision, SetStatus};
+pub use self::status::{Condition, Revision, RolledBack, Rollout, SetStatus};
 pub use crate::selector::{Labels, Selector};
 
 pub const GROUP: &str = "gatec.dev";

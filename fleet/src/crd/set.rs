@@ -12,14 +12,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Selector, SetStatus, keep_unknown_keys};
+use crate::rollout::Plan;
 
 const MODE: &str = "mode";
 const POD_SELECTOR: &str = "podSelector";
 const NAMESPACE_SELECTOR: &str = "namespaceSelector";
 const BUNDLE_REF: &str = "bundleRef";
 const BUNDLE_NAME: &str = "bundleName";
+const ROLLOUT: &str = "rollout";
+const SUSPEND: &str = "suspend";
 /// The keys that are not a commitment file's.
-const OWN_KEYS: [&str; 5] = [MODE, POD_SELECTOR, NAMESPACE_SELECTOR, BUNDLE_REF, BUNDLE_NAME];
+const OWN_KEYS: [&str; 7] = [MODE, POD_SELECTOR, NAMESPACE_SELECTOR, BUNDLE_REF, BUNDLE_NAME, ROLLOUT, SUSPEND];
 
 /// Declares a kind of set. The kinds differ only in scope and wording.
 macro_rules! set {
@@ -30,6 +33,10 @@ macro_rules! set {
             printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
             printcolumn(name = "Mode", type_ = "string", json_path = ".status.active.mode"),
             printcolumn(name = "Rules", type_ = "integer", json_path = ".status.active.rules"),
+            printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"),
+            printcolumn(name = "Matched", type_ = "integer", json_path = ".status.pods.matched"),
+            printcolumn(name = "Current", type_ = "integer", json_path = ".status.pods.current"),
+            printcolumn(name = "Stale", type_ = "integer", json_path = ".status.pods.stale"),
             printcolumn(name = "Digest", type_ = "string", json_path = ".status.digest", priority = "1"),
             printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
             printcolumn(name = "Status", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].message")
@@ -82,6 +89,10 @@ struct NamespaceSchema {
     bundle_ref: Option<String>,
     /// That bundle's RuleBundles have this name, then `-1`, `-2` and so on. The digest, if absent. They are in the set's namespace, or for a cluster's set in the controller's.
     bundle_name: Option<String>,
+    /// The steps by which a change reaches the pods. Without any, it reaches all at once.
+    rollout: Option<Plan>,
+    /// While true, pods keep what they have: no change starts, moves on or rolls back.
+    suspend: Option<bool>,
 }
 
 /// The keys of a commitment file, such as `commitments`, `defaults` and `include`, beside those listed here. The controller checks them and reports mistakes in the Ready condition.
@@ -100,7 +111,7 @@ fn omit<T>(_: &T) -> bool {
     true
 }
 
-fn mode_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+pub(crate) fn mode_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
     schemars::json_schema!({"type": "string", "enum": [Mode::Enforce, Mode::Observe]})
 }
 
@@ -151,6 +162,15 @@ pub trait Set: Resource<DynamicType = ()> + Clone + std::fmt::Debug + Deserializ
             pod_selector: selector(POD_SELECTOR)?,
             namespace_selector: selector(NAMESPACE_SELECTOR)?,
         })
+    }
+
+    fn plan(&self) -> Result<Plan, String> {
+        let plan: Plan = read(self.keys(), ROLLOUT)?;
+        plan.check().map(|()| plan).map_err(|error| format!("spec.{ROLLOUT}: {error}"))
+    }
+
+    fn is_suspended(&self) -> Result<bool, String> {
+        read(self.keys(), SUSPEND)
     }
 
     fn bundle_ref(&self) -> Result<Option<BundleRef>, String> {
