@@ -103,13 +103,17 @@ impl Home {
         self.root.join("approvals")
     }
 
+    pub(crate) fn clearances(&self) -> PathBuf {
+        self.root.join("clearances")
+    }
+
     pub(crate) fn cache(&self) -> PathBuf {
         self.root.join("cache")
     }
 
     /// Removes the sessions, approvals and compiled policies that have not changed for a month.
     pub(crate) fn prune(&self) {
-        let folders = [self.sessions(), self.approvals(), self.cache()];
+        let folders = [self.sessions(), self.approvals(), self.clearances(), self.cache()];
         for entry in folders.into_iter().flat_map(fs::read_dir).flatten().flatten() {
             let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
             if age > Some(Duration::from_hours(30 * 24)) {

@@ -1,14 +1,19 @@
 //! What a session feature works with, whether a hook, a command or the MCP server has called it.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use gatec_gate::Context;
 use gatec_gate::event::{Body, Event};
 use gatec_gate::features::Features;
+use gatec_gate::path::normalize;
+use gatec_gate::verdict::Facts;
 use gatec_session::store::{Record, Session};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Options, Setup};
+use crate::harness::{Harness, Unhooked};
 use crate::home::{Home, NoHome};
 use crate::log::{self, Log};
 use crate::policy::{self, Stack};
@@ -16,9 +21,6 @@ use crate::{disk, harness, session};
 
 /// The part of a session that holds its [`Origin`].
 const ORIGIN: &str = "origin";
-
-/// Stands for the harness of a session that no hook has seen.
-const NO_HARNESS: &str = "mcp";
 
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {
@@ -43,6 +45,25 @@ struct Origin {
 impl Scene<'_> {
     pub fn workspace(&self) -> &Path {
         Path::new(&self.session.record.workspace)
+    }
+
+    pub fn user_home(&self) -> String {
+        normalize(&self.setup.user_home.to_string_lossy()).into_owned()
+    }
+
+    /// For deciding a call of this session.
+    pub fn context<'c>(&'c self, user_home: &'c str, facts: &'c Facts) -> Context<'c> {
+        let (workspace, harness) = (&self.session.record.workspace, Some(self.harness));
+        Context { workspace, home: user_home, harness, facts, host: &disk::Disk, typed_input_escapes: false }
+    }
+
+    /// The workspace's other sessions with their ids, from the one that was last active.
+    pub(crate) fn neighbours(&self, limit: usize) -> Vec<(String, Session)> {
+        let all = sessions_in(&self.setup.home, &self.session.record.workspace);
+        all.filter(|(_, origin)| origin.id != self.id)
+            .map(|(session, origin)| (origin.id, session))
+            .take(limit)
+            .collect()
     }
 
     pub fn event(&self, body: &impl Body) -> Event {
@@ -99,7 +120,7 @@ impl Attached {
             Some(id) => homes.iter().find_map(|home| Some((home, named(home, id)?))).ok_or(Error::Unknown(id.into())),
             None => {
                 let here = disk::workspace(&working_directory()?);
-                let latest = homes.iter().filter_map(|home| Some((home, latest(home, &here)?)));
+                let latest = homes.iter().filter_map(|home| Some((home, sessions_in(home, &here).next()?)));
                 let latest = latest.max_by_key(|(_, (session, _))| session.last_active());
                 latest.ok_or(Error::NoneHere(here))
             }
@@ -108,11 +129,17 @@ impl Attached {
         Attached::open(home, session, origin)
     }
 
+    pub(crate) fn of(home: &Home, harness: &str, id: &str) -> Result<Attached, Error> {
+        let (session, origin) = with_origin(session::path(home, harness, id)).ok_or(Error::Unknown(id.into()))?;
+        Attached::open(home, session, origin)
+    }
+
     /// A session in the working directory, for a client that no hook stands before.
     pub fn begin(home: &Home, id: &str, options: &Options) -> Result<Attached, Error> {
         let here = working_directory()?;
-        let session = Session::open(Some(session::path(home, NO_HARNESS, id)), false, || session::record_in(&here));
-        let origin = Origin { harness: NO_HARNESS.into(), id: id.into(), options: options.clone() };
+        let session =
+            Session::open(Some(session::path(home, Unhooked.name(), id)), false, || session::record_in(&here));
+        let origin = Origin { harness: Unhooked.name().into(), id: id.into(), options: options.clone() };
         let attached = Attached::open(home, session, origin)?;
         attached.scene().remember_origin();
         Ok(attached)
@@ -142,15 +169,17 @@ fn with_origin(path: PathBuf) -> Option<(Session, Origin)> {
 }
 
 fn named(home: &Home, id: &str) -> Option<(Session, Origin)> {
-    harness::ALL.map(|harness| harness.name()).into_iter().chain([NO_HARNESS]).find_map(|harness| {
+    harness::ALL.map(|harness| harness.name()).into_iter().chain([Unhooked.name()]).find_map(|harness| {
         let (session, origin) = with_origin(session::path(home, harness, id))?;
         Some((session, Origin { harness: harness.into(), id: id.into(), ..origin }))
     })
 }
 
-fn latest(home: &Home, workspace: &str) -> Option<(Session, Origin)> {
+/// Those that have had a feature on, from the one that was last active.
+fn sessions_in(home: &Home, workspace: &str) -> impl Iterator<Item = (Session, Origin)> {
     let parts = fs::read_dir(home.sessions()).into_iter().flatten().flatten().map(|entry| entry.path());
-    let sessions = parts.filter(|part| part.extension() == Some(ORIGIN.as_ref())).map(|part| part.with_extension(""));
-    let here = sessions.filter_map(with_origin).filter(|(session, _)| session.record.workspace == workspace);
-    here.max_by_key(|(session, _)| session.last_active())
+    let paths = parts.filter(|part| part.extension() == Some(ORIGIN.as_ref())).map(|part| part.with_extension(""));
+    let mut paths = Vec::from_iter(paths);
+    paths.sort_by_cached_key(|path| Reverse(fs::metadata(path).and_then(|file| file.modified()).ok()));
+    paths.into_iter().filter_map(with_origin).filter(move |(session, _)| session.record.workspace == workspace)
 }

@@ -1,5 +1,6 @@
 //! What is kept about an agent's session, and the models that are asked about it.
 
+pub mod evidence;
 pub mod files;
 pub mod judge;
 pub mod model;

@@ -10,6 +10,7 @@ mod payload;
 mod spellings;
 #[cfg(test)]
 mod tests;
+mod unhooked;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ use serde_json::Value;
 
 pub use self::payload::BadPayload;
 pub(crate) use self::payload::parse;
+pub(crate) use self::unhooked::Unhooked;
 use crate::install::{Change, Error, HookCommand, Places, Scope};
 
 pub static ALL: [&dyn Harness; 6] =
@@ -28,6 +30,11 @@ pub static ALL: [&dyn Harness; 6] =
 
 pub fn find(name: &str) -> Option<&'static dyn Harness> {
     ALL.into_iter().find(|harness| harness.name() == name)
+}
+
+/// A request that says only where it is made.
+pub(crate) fn request(session: &str, cwd: &str) -> Result<Request, BadPayload> {
+    payload::request(&session.into(), &cwd.into())
 }
 
 pub trait Harness: Sync {

@@ -13,12 +13,12 @@ use gatec_gate::{Arena, Context, Decision, decide};
 use gatec_session::judge;
 
 use super::objection::{self, Objection};
-use super::{Exchange, PROBE, PROBE_REPLY, denial};
+use super::{Exchange, PROBE, PROBE_REPLY, denial, own_tools};
 use crate::approval::Ticket;
 use crate::disk::Disk;
 use crate::harness::{Answer, Call, Reply};
 use crate::policy::Stack;
-use crate::printable::Masker;
+use crate::printable::{self, Masker};
 use crate::replay::{self, Detail};
 
 /// Code that is unknown until it runs may meet every commitment.
@@ -48,31 +48,20 @@ impl Exchange<'_> {
             typed_input_escapes: self.hook.harness.abilities().typed_input_escapes,
         };
         let arena = Arena::default();
-        let mut decision = match decide(&arena, &stack.layers, action, &context) {
+        let implied = match scene.map(|scene| own_tools::implied(scene, action)).transpose() {
+            Ok(implied) => implied.unwrap_or_default(),
+            Err(refusal) => return self.conclude(Verdict::Block, printable::lines(&refusal.to_string())).into(),
+        };
+        let (mut objections, mut judgements) = (Vec::new(), Vec::new());
+        let mut weigh = |action| self.weigh(&arena, &stack, action, &context, &mut objections, &mut judgements);
+        let weighed = weigh(action)
+            .and_then(|own| implied.equivalents.iter().try_for_each(|it| weigh(it).map(drop)).map(|()| own));
+        let decision = match weighed {
+            Ok(_) if action.command.as_deref() == Some(PROBE) => return Answer::Deny(PROBE_REPLY.into()).into(),
             Ok(decision) => decision,
-            Err(error) => {
-                stack.forget_compiled(&self.setup.home);
-                return self.refuse(action, stack.mode(), format_args!("a policy's bundle is unusable: {error}"));
-            }
+            Err(cause) => return self.refuse(action, stack.mode(), cause),
         };
-        if action.command.as_deref() == Some(PROBE) {
-            return Answer::Deny(PROBE_REPLY.into()).into();
-        }
-        if let Some(limit) = &decision.refusal {
-            return self.refuse(action, stack.mode(), limit);
-        }
-        let guard = self.guard(&decision, &stack);
-        let judgements = match (judge::is_needed(&decision), guard.as_ref().is_some_and(Objection::stops)) {
-            (true, false) => self.judge(action, &stack, &mut decision),
-            (true, true) => {
-                decision.findings.retain(|finding| finding.cause != Cause::JudgeUnavailable);
-                Vec::new()
-            }
-            (false, _) => Vec::new(),
-        };
-        let mut objections: Vec<_> =
-            decision.findings.iter().map(|finding| Objection::of(finding, &decision, &stack)).collect();
-        objections.extend(guard);
+        objections.extend(implied.approval);
         let mut reply = match objections.is_empty() && stack.skipped.is_empty() {
             true => self.conclude(Verdict::Allow, String::new()).into(),
             false => self.object(action, objections, &decision.facts, &stack),
@@ -83,6 +72,38 @@ impl Exchange<'_> {
             self.accompany(scene, call, &decision, &mut reply);
         }
         reply
+    }
+
+    /// Adds what stands against `action`, and the judge's events. An error says why it cannot be checked.
+    fn weigh<'a>(
+        &self,
+        arena: &'a Arena,
+        stack: &'a Stack,
+        action: &'a Action,
+        context: &'a Context<'a>,
+        objections: &mut Vec<Objection<'a>>,
+        events: &mut Vec<Event>,
+    ) -> Result<Decision<'a>, String> {
+        let mut decision = decide(arena, &stack.layers, action, context).map_err(|error| {
+            stack.forget_compiled(&self.setup.home);
+            format!("a policy's bundle is unusable: {error}")
+        })?;
+        if action.command.as_deref() == Some(PROBE) {
+            return Ok(decision);
+        }
+        if let Some(limit) = &decision.refusal {
+            return Err(limit.to_string());
+        }
+        let guard = self.guard(&decision, stack);
+        if judge::is_needed(&decision) {
+            match guard.as_ref().is_some_and(Objection::stops) {
+                false => events.extend(self.judge(action, stack, &mut decision)),
+                true => decision.findings.retain(|finding| finding.cause != Cause::JudgeUnavailable),
+            }
+        }
+        objections
+            .extend(decision.findings.iter().map(|finding| Objection::of(finding, &decision, stack)).chain(guard));
+        Ok(decision)
     }
 
     /// Adds what `gatec replay` needs to the call's first contradiction, or if asked to an event of its own.

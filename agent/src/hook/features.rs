@@ -3,10 +3,12 @@
 use gatec_gate::Decision;
 use gatec_gate::features::Features;
 
-use super::Exchange;
-use crate::harness::{Call, Reply};
+use super::{Exchange, own_tools};
+use crate::evidence;
+use crate::harness::{Answer, Call, Moment, Reply};
 use crate::policy::Stack;
 use crate::scene::Scene;
+use crate::tools::{self, clearance};
 
 impl Exchange<'_> {
     /// `None` when no feature is on.
@@ -26,11 +28,25 @@ impl Exchange<'_> {
 
     /// Comes after the commitments, whose answer is in `reply`.
     #[cold]
-    pub(super) fn accompany(&self, _scene: Scene, _call: &Call, _decision: &Decision, _reply: &mut Reply) {}
+    pub(super) fn accompany(&self, scene: Scene, call: &Call, _decision: &Decision, reply: &mut Reply) {
+        // These two need the final answer.
+        evidence::follow(scene, &self.request.moment, reply);
+        if !self.is_stand_in {
+            own_tools::clear(scene, call, reply);
+        }
+    }
 
     /// For every moment but a call.
     #[cold]
-    pub(super) fn follow(&self, scene: Scene, _reply: &mut Reply) {
+    pub(super) fn follow(&self, scene: Scene, reply: &mut Reply) {
         scene.remember_origin();
+        match self.request.moment {
+            Moment::Start if reply.answer == Answer::Nothing => {
+                reply.answer = tools::brief(scene).map_or(Answer::Nothing, Answer::Brief);
+            }
+            Moment::Step { ends_turn: true } | Moment::End => clearance::withdraw(scene),
+            _ => {}
+        }
+        evidence::follow(scene, &self.request.moment, reply);
     }
 }

@@ -106,8 +106,10 @@ fn is_for_people(argv: &[&str]) -> bool {
     match argv {
         [program, arguments @ ..] if Path::new(program).ends_with("gatec") => match arguments {
             _ if matches!(arguments, [_, "--help" | "-h"]) => false,
-            // `hook` and `serve` would let the agent forge its session's events, and `sync` choose its policy.
-            ["approve" | "install" | "uninstall" | "sync" | "hook" | "serve", ..] => true,
+            // `hook` and `serve` would let the agent forge its session's events, `mcp` skip an approval, and `sync` choose
+            // its policy.
+            ["approve" | "install" | "uninstall" | "sync" | "hook" | "serve" | "mcp", ..] => true,
+            ["evidence", rest @ ..] => rest.iter().any(|word| *word == "off" || !text::is_known(word)),
             ["audit", rest @ ..] => {
                 rest.iter().any(|word| matches!(*word, "accept" | "resume") || !text::is_known(word))
             }

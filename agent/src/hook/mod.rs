@@ -5,6 +5,7 @@ mod features;
 mod guard;
 mod judge;
 mod objection;
+mod own_tools;
 mod process;
 
 use std::fmt::Display;
@@ -15,6 +16,7 @@ use gatec_gate::rule::Verdict;
 use gatec_gate::text::clip;
 use gatec_session::store::Session;
 
+pub(crate) use self::own_tools::stand_in;
 pub use self::process::{answer_once, read_line, serve};
 use crate::config::{Options, Setup};
 use crate::harness::{self, Answer, BadPayload, Harness, Moment, Reply, Request};
@@ -44,6 +46,8 @@ struct Exchange<'a> {
     setup: &'a Setup,
     request: &'a Request,
     session: Session,
+    /// `gatec mcp` checks the call itself.
+    is_stand_in: bool,
 }
 
 impl Hook {
@@ -71,7 +75,7 @@ impl Hook {
             (Err(error), _) => self.failure("", error),
             (Ok(request), Ok(setup)) => {
                 let session = session::open(&setup.home, self.harness.name(), &request);
-                Exchange { hook: self, setup, request: &request, session }.reply()
+                Exchange { hook: self, setup, request: &request, session, is_stand_in: false }.reply()
             }
             (Ok(request), Err(error)) => match request.moment {
                 Moment::Call(_) => self.failure(&request.session, error),

@@ -1,5 +1,7 @@
 //! The tools that gatec offers an agent, through `gatec mcp` or as a plugin's native tools.
 
+pub(crate) mod clearance;
+
 use gatec_gate::action::Action;
 use gatec_gate::features::Features;
 use schemars::JsonSchema;
@@ -9,7 +11,29 @@ use serde_json::Value;
 
 use crate::scene::Scene;
 
-pub static ALL: &[&dyn AnyTool] = &[];
+pub static ALL: &[&dyn AnyTool] = &[&crate::evidence::EvidenceGate];
+
+pub fn find(name: &str) -> Option<&'static dyn AnyTool> {
+    ALL.iter().copied().find(|tool| tool.description().name == name)
+}
+
+/// The tool of ours that `action` calls, if any.
+pub(crate) fn called_by(scene: Scene, action: &Action) -> Option<&'static dyn AnyTool> {
+    let own = match scene.harness {
+        "dsh" => Some(&*action.tool),
+        // Cursor does not always say which server a tool belongs to.
+        "cursor" => action.tool.strip_prefix("mcp__cursor__"),
+        _ => None,
+    };
+    find(action.tool.strip_prefix("mcp__gatec__").or(own)?)
+}
+
+/// What the model is told of the tools that are switched on.
+pub(crate) fn brief(scene: Scene) -> Option<String> {
+    let has_evidence = crate::evidence::status(scene).is_ok_and(|status| status.enabled);
+    let sections = [has_evidence.then_some(gatec_session::evidence::PROMPT)];
+    Some(Vec::from_iter(sections.into_iter().flatten()).join("\n\n")).filter(|text| !text.is_empty())
+}
 
 /// Why a tool did nothing, in words for the model.
 pub type Refusal = Box<dyn std::error::Error + Send + Sync>;
@@ -19,6 +43,7 @@ pub trait Tool: Sync {
     const DESCRIPTION: &str;
     /// It changes the repository, and so needs approval.
     const MUTATES: bool = false;
+    const ANSWERS_WHEN_OFF: bool = false;
     type Input: DeserializeOwned + JsonSchema;
     type Output: Serialize + JsonSchema;
 
@@ -69,6 +94,9 @@ impl<T: Tool> AnyTool for T {
     }
 
     fn run(&self, scene: Scene, input: &Value) -> Result<Value, Refusal> {
+        if !T::is_on(&scene.features) && !T::ANSWERS_WHEN_OFF {
+            return Err(format!("no policy of this session switches {} on", T::NAME).into());
+        }
         Ok(serde_json::to_value(T::run(scene, read(input)?)?)?)
     }
 }

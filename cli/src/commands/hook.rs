@@ -31,7 +31,7 @@ pub struct ServeArgs {
 }
 
 #[derive(clap::Args)]
-struct PolicyArgs {
+pub struct PolicyArgs {
     /// Use this bundle in place of the installed, synced and repository policies
     #[arg(long = "bundle", value_name = "FILE")]
     bundles: Vec<PathBuf>,
@@ -44,10 +44,13 @@ struct PolicyArgs {
 }
 
 impl PolicyArgs {
+    pub fn options(self) -> Options {
+        Options { config: self.config, bundles: self.bundles, commitments: self.commitments }
+    }
+
     fn hook(self, harness: &'static dyn Harness) -> Hook {
-        let options = Options { config: self.config, bundles: self.bundles, commitments: self.commitments };
         // A command line that clap has read is prepared for already.
-        Hook { harness, options, before_network: || () }
+        Hook { harness, options: self.options(), before_network: || () }
     }
 }
 

@@ -7,13 +7,14 @@ mod diff;
 mod doctor;
 mod emit;
 mod events;
+mod evidence;
 pub mod hook;
 mod import;
 mod init;
 mod install;
 mod judge;
+mod mcp;
 mod replay;
-#[expect(dead_code)]
 mod session;
 mod signing;
 mod sync;
@@ -56,6 +57,8 @@ pub enum Command {
     Judge(judge::Command),
     /// Let one denied call through, once
     Approve(approve::Args),
+    /// Switch a session's evidence gate, and read its ledger
+    Evidence(evidence::Args),
     /// List what the gate has recorded
     Events(events::Args),
     /// Receive the policy from a controller, and ship events to it
@@ -64,6 +67,8 @@ pub enum Command {
     Hook(hook::Args),
     /// Answer a plugin's events, one JSON line each, until the input ends
     Serve(hook::ServeArgs),
+    /// Serve the evidence gate and the Git tools over MCP, on standard input and output
+    Mcp(mcp::Args),
 }
 
 /// The folder for state, with a warning if an installed hook uses another.
@@ -99,6 +104,8 @@ impl Command {
             Command::Doctor(args) => doctor::run(args),
             Command::Judge(command) => judge::run(command),
             Command::Approve(args) => approve::run(args),
+            Command::Evidence(args) => evidence::run(args),
+            Command::Mcp(args) => mcp::run(args),
             Command::Events(args) => events::run(args),
             Command::Sync(args) => sync::run(args),
             Command::Hook(args) => hook::run(args),

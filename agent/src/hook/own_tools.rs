@@ -1,0 +1,74 @@
+//! A call to one of gatec's own tools meets the commitments as the calls that would do the same, and may need approval.
+
+use gatec_gate::action::Action;
+use gatec_gate::features::Approval;
+use gatec_gate::rule::{Mode, Severity, Verdict};
+use gatec_gate::tool;
+use gatec_gate::verdict::Cause;
+use serde_json::Value;
+
+use super::objection::Objection;
+use super::{Exchange, Hook};
+use crate::harness::{self, Answer, Call, Reply};
+use crate::log::Log;
+use crate::scene::Scene;
+use crate::tools::{self, Refusal, clearance};
+use crate::{mcp, session};
+
+/// What else must be checked for a call.
+#[derive(Default)]
+pub(super) struct Implied {
+    pub equivalents: Vec<Action>,
+    pub approval: Option<Objection<'static>>,
+}
+
+#[cold]
+pub(super) fn implied(scene: Scene, action: &Action) -> Result<Implied, Refusal> {
+    let Some(tool) = tools::called_by(scene, action).filter(|tool| tool.is_on(&scene.features)) else {
+        return Ok(Implied::default());
+    };
+    let asks = scene.features.checkpoints.is_none_or(|settings| settings.approval == Approval::Ask);
+    let approval = (tool.description().mutates && asks).then(|| Objection {
+        id: "gatec:git-tools",
+        statement: "A person approves each Git tool that changes the repository.",
+        hint: None,
+        owner: None,
+        severity: Severity::Ask,
+        outcome: Verdict::Ask,
+        mode: Mode::Enforce,
+        cause: Cause::Structural,
+        pattern: None,
+        rationale: format!("it calls {}", tool.description().name),
+        bundle: None,
+        tier: Cause::Structural.tier(),
+        judged: None,
+    });
+    Ok(Implied { equivalents: tool.equivalents(scene, &action.args)?, approval })
+}
+
+/// Tells `gatec mcp` of a call that the harness may now run. If that fails, it checks the call itself.
+pub(super) fn clear(scene: Scene, Call { id, action }: &Call, reply: &Reply) {
+    if let Some(tool) = tools::called_by(scene, action).filter(|tool| tool.is_on(&scene.features))
+        && !matches!(reply.answer, Answer::Deny(_))
+        && scene.session.is_named()
+    {
+        clearance::file(scene, tool.description().name, &action.args, id.as_deref()).ok();
+    }
+}
+
+/// Does the hook's work for a call that reached `gatec mcp` unseen. There is nobody to ask.
+pub(crate) fn stand_in(scene: Scene, tool: &str, input: &Value) -> Result<(), Refusal> {
+    let cwd = scene.session.record.workspace.clone();
+    let action = tool::action(&format!("mcp__{}__{tool}", mcp::NAME), input.clone(), &cwd);
+    let call = Call { id: None, action };
+    let request = harness::request(scene.id, &cwd)?;
+    let harness = harness::find(scene.harness).unwrap_or(&harness::Unhooked);
+    let hook = Hook { harness, options: scene.options.clone(), before_network: || () };
+    let session = session::open(&scene.setup.home, scene.harness, &request);
+    let reply = Exchange { hook: &hook, setup: scene.setup, request: &request, session, is_stand_in: true }.call(&call);
+    Log::new(&scene.setup.home).append(&reply.events).ok();
+    match reply.answer {
+        Answer::Ask(reason) | Answer::Deny(reason) => Err(reason.into()),
+        _ => Ok(()),
+    }
+}

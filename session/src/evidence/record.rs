@@ -1,0 +1,158 @@
+//! What is kept of one call.
+
+use std::os::unix::fs::MetadataExt;
+
+use gatec_gate::secrets::mask;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::words::{self, normal};
+
+/// Of an output's start, and again of its end, where test runners sum up.
+const OUTPUT_BYTES: usize = 4 << 10;
+const ARGUMENT_BYTES: usize = 2 << 10;
+const MAX_RUNS: usize = 16;
+const MAX_FILES: usize = 16;
+pub(super) const MAX_RUN_WORDS: usize = 12;
+
+/// Programs that find nothing out, so that `echo "tests pass"` proves nothing.
+const IDLE: [&str; 11] = ["echo", "printf", "true", "false", ":", "cd", "test", "[", "sleep", "export", "set"];
+/// Subcommands whose own operand says what is run.
+const RUNNERS: [&str; 5] = ["run", "exec", "x", "compose", "tool"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Succeeded,
+    Failed,
+    Denied,
+}
+
+/// A call, as a verdict cites it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Cited {
+    /// The harness's id for the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    pub tool: String,
+    pub summary: String,
+    pub outcome: Outcome,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+    /// The session that made it, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+}
+
+/// A call, as it is handed to the index. The summary in `call` is masked already.
+pub struct Deed<'a> {
+    pub call: Cited,
+    pub invocations: Vec<&'a [&'a str]>,
+    /// Absolute paths.
+    pub read: Vec<String>,
+    pub written: Vec<String>,
+    /// What a tool that is no shell was asked for, without the text that it writes.
+    pub arguments: &'a str,
+    pub output: &'a str,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub call: Cited,
+    /// The ways to name each command: its program and subcommand, and that with more and more of its arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<File>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub arguments: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct File {
+    pub path: String,
+    pub is_written: bool,
+    /// As it was after the call.
+    pub stamp: Option<Stamp>,
+}
+
+/// Size, and time of modification in seconds and nanoseconds.
+pub(super) type Stamp = (u64, i64, i64);
+
+/// `None` for anything but a file.
+pub(super) fn stamp(path: &str) -> Option<Stamp> {
+    let file = std::fs::metadata(path).ok().filter(|file| file.is_file())?;
+    Some((file.size(), file.mtime(), file.mtime_nsec()))
+}
+
+/// Masks before it cuts, with room for a secret that lies across the cut.
+fn start_of(text: &str, bytes: usize) -> String {
+    let masked = mask(&text[..text.floor_char_boundary(2 * bytes)]);
+    masked[..masked.floor_char_boundary(bytes)].to_owned()
+}
+
+fn both_ends(text: &str) -> String {
+    if text.len() <= 2 * OUTPUT_BYTES {
+        return mask(text).into_owned();
+    }
+    let end = mask(&text[text.ceil_char_boundary(text.len() - 2 * OUTPUT_BYTES)..]);
+    format!(
+        "{}\n{}",
+        start_of(text, OUTPUT_BYTES),
+        &end[end.ceil_char_boundary(end.len().saturating_sub(OUTPUT_BYTES))..]
+    )
+}
+
+fn names_of(argv: &[&str]) -> Vec<String> {
+    let argv = match argv {
+        [_, "-m", module @ ..] if argv[0].starts_with("python") && !module.is_empty() => module,
+        _ => argv,
+    };
+    let is_plain =
+        |at: usize| argv.get(at).is_some_and(|word| !word.starts_with('-') && !word.contains(['/', '.', ' ']));
+    let shortest = match is_plain(1) {
+        true if RUNNERS.contains(&argv[1]) && is_plain(2) => 3,
+        true => 2,
+        false => 1,
+    };
+    let lengths = (shortest..=argv.len().min(MAX_RUN_WORDS)).map(|length| start_of(&argv[..length].join(" "), 200));
+    let mut names = Vec::from_iter(lengths.map(|name| normal(&name)).filter(|name| !name.is_empty()));
+    names.dedup();
+    names
+}
+
+impl Record {
+    pub fn of(Deed { mut call, invocations, read, written, arguments, output }: Deed) -> Record {
+        let busy = Vec::from_iter(invocations.iter().filter(|argv| !IDLE.contains(&argv[0])).take(MAX_RUNS));
+        let output = if busy.is_empty() && !invocations.is_empty() { String::new() } else { both_ends(output) };
+        // What `cat` prints of a log is no failure of its own.
+        if call.outcome == Outcome::Succeeded && !busy.is_empty() && read.is_empty() && words::reports_failure(&output)
+        {
+            call.outcome = Outcome::Failed;
+        }
+        let lines = busy.iter().map(|argv| argv.join(" ")).chain([arguments.to_owned()]);
+        let files = read.into_iter().map(|path| (path, false)).chain(written.into_iter().map(|path| (path, true)));
+        let files = files.filter(|(path, _)| path.len() <= 1024).take(MAX_FILES);
+        Record {
+            call,
+            runs: busy.iter().flat_map(|argv| names_of(argv)).collect(),
+            files: files.map(|(path, is_written)| File { stamp: stamp(&path), path, is_written }).collect(),
+            arguments: normal(&start_of(&Vec::from_iter(lines).join("\n"), ARGUMENT_BYTES)),
+            output: normal(&output),
+        }
+    }
+
+    /// All that a search may ask for.
+    pub fn terms(&self) -> impl Iterator<Item = &str> {
+        let texts = [&self.arguments, &self.output].into_iter();
+        let words = texts.flat_map(|text| text.split(' ').chain(words::pairs(text)));
+        words.chain(self.runs.iter().map(String::as_str)).chain(self.files.iter().map(|file| base_name(&file.path)))
+    }
+}
+
+pub(super) fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
