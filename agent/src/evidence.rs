@@ -88,7 +88,12 @@ pub(crate) fn follow(scene: Scene, moment: &Moment, reply: &mut Reply) {
     match moment {
         Moment::Call(call) if matches!(reply.answer, Answer::Deny(_)) => record(scene, call, Outcome::Denied, ""),
         Moment::Result { call, output, failed } => {
-            record(scene, call, if *failed == Some(true) { Outcome::Failed } else { Outcome::Succeeded }, output);
+            let outcome = match failed {
+                Some(true) => Outcome::Failed,
+                None if call.action.kind == Kind::Shell => Outcome::Unknown,
+                _ => Outcome::Succeeded,
+            };
+            record(scene, call, outcome, output);
         }
         Moment::Prompt(_) if enforces => drop(State::update(scene.session, State::begin_turn)),
         Moment::Step { ends_turn: true } if enforces && reply.answer == Answer::Nothing => {

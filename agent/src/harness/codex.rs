@@ -1,6 +1,8 @@
 //! Codex. It skips, without a word, a user's or project's hook that `config.toml` does not trust.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -8,7 +10,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use toml_edit::{ArrayOfTables, Item, Table, value};
+use toml_edit::{Array, ArrayOfTables, Item, Table, value};
 
 use super::claude::{self, CALL};
 use super::payload::{self, BadPayload, text};
@@ -16,6 +18,7 @@ use super::{Abilities, Harness, Reply, Request, Site};
 use crate::install::json::Settings;
 use crate::install::toml::Document;
 use crate::install::{Change, Error, HookCommand, Places, Scope, TIMEOUT_SECONDS, is_ours};
+use crate::mcp;
 
 /// Each event, and its name in a trust entry.
 const EVENTS: [(&str, &str); 6] = [
@@ -141,6 +144,19 @@ fn listed_hooks(folder: &Path) -> Option<Vec<Value>> {
     reply.ok()??["result"]["data"][0]["hooks"].as_array().cloned()
 }
 
+/// A result comes without the command's exit status, which Codex has just put at the end of its transcript.
+fn has_failed(transcript: &str, call: &Value) -> Option<bool> {
+    let file = File::open(transcript).ok()?;
+    let (length, name) = (file.metadata().ok()?.len(), format!(r#""CommandExecution","id":{call}"#));
+    [32 << 10, 4 << 20].into_iter().find_map(|window: u64| {
+        let mut tail = vec![0; window.min(length) as usize];
+        file.read_exact_at(&mut tail, length.saturating_sub(window)).ok()?;
+        let line =
+            tail.rsplit(|byte| *byte == b'\n').find(|line| memchr::memmem::find(line, name.as_bytes()).is_some())?;
+        Some(serde_json::from_slice::<Value>(line).ok()?["payload"]["item"]["exit_code"].as_i64()? != 0)
+    })
+}
+
 impl Harness for Codex {
     fn name(&self) -> &'static str {
         "codex"
@@ -152,7 +168,10 @@ impl Harness for Codex {
 
     fn read(&self, payload: Value) -> Result<Request, BadPayload> {
         let began_in = text(&payload["workspace_cwd"]);
-        Ok(Request { began_in, ..claude::read(payload, None)? })
+        let is_command = payload["hook_event_name"] == "PostToolUse" && payload["tool_name"] == "Bash";
+        let failed =
+            is_command.then(|| has_failed(payload["transcript_path"].as_str()?, &payload["tool_use_id"])).flatten();
+        Ok(Request { began_in, ..claude::read(payload, failed)? })
     }
 
     fn write(&self, reply: &Reply) -> Option<Value> {
@@ -185,6 +204,19 @@ impl Harness for Codex {
 
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
         if site.scope == Scope::Managed { wire_managed(&site.settings, hook) } else { wire_trusted(site, hook) }
+    }
+
+    fn register(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
+        let mut config = Document::read(&site.settings.with_file_name("config.toml"))?;
+        match hook {
+            Some(hook) => {
+                let server = config.table(&["mcp_servers", mcp::NAME])?;
+                server["command"] = value(&hook.program);
+                server["args"] = value(Array::from_iter(hook.server_arguments()));
+            }
+            None => drop(config.table(&["mcp_servers"])?.remove(mcp::NAME)),
+        }
+        Ok(vec![config.into_change()])
     }
 
     fn wired(&self, site: &Site) -> Result<Option<String>, Error> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
 use super::{Abilities, Answer, Harness, Moment, Reply, Request, Site};
-use crate::install::json::Settings;
+use crate::install::json::{self, Settings};
 use crate::install::{Change, Error, HookCommand, Places, Scope, TIMEOUT_SECONDS, system_folder};
 
 const CALL: &str = "preToolUse";
@@ -98,6 +98,11 @@ impl Harness for Cursor {
             settings.set_hook(event, hook.map(|hook| json!({"command": hook.plain(), "timeout": TIMEOUT_SECONDS})))?;
         }
         Ok(vec![settings.into_change()])
+    }
+
+    fn register(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
+        let path = (site.scope != Scope::Managed).then(|| site.settings.with_file_name("mcp.json"));
+        path.iter().map(|path| json::register(path, "mcpServers", hook.map(HookCommand::server))).collect()
     }
 
     fn wired(&self, site: &Site) -> Result<Option<String>, Error> {

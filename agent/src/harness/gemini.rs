@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
 use super::{Abilities, Answer, Harness, Moment, Reply, Request, Site, spellings};
-use crate::install::json::Settings;
+use crate::install::json::{self, Settings};
 use crate::install::{Change, Error, HookCommand, Places, Scope, TIMEOUT_SECONDS, is_ours, system_folder};
 
 const CALL: &str = "BeforeTool";
@@ -44,8 +44,11 @@ impl Harness for Gemini {
                 Moment::Call(call)
             }
             RESULT => {
-                // A command's exit status is only in its prose, so the lack of an error proves nothing.
-                Moment::Result { call: call()?, output: prose(response), failed: response.get("error").map(|_| true) }
+                let (call, output) = (call()?, prose(response));
+                // A command's exit status is only in its prose, and only if it is not 0.
+                let is_status = |line: &str| line.starts_with("Exit Code: ") || line.starts_with("Signal: ");
+                let has_status = call.action.command.is_some() && output.lines().any(is_status);
+                Moment::Result { call, output, failed: Some(has_status || response.get("error").is_some()) }
             }
             "BeforeAgent" => Moment::Prompt(prose(&payload["prompt"])),
             "SessionStart" => Moment::Start,
@@ -92,6 +95,10 @@ impl Harness for Gemini {
             settings.set(&["hooksConfig"], "enabled", &true.into())?;
         }
         Ok(vec![settings.into_change()])
+    }
+
+    fn register(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
+        Ok(vec![json::register(&site.settings, "mcpServers", hook.map(HookCommand::server))?])
     }
 
     fn wired(&self, site: &Site) -> Result<Option<String>, Error> {

@@ -66,6 +66,11 @@ pub trait Harness: Sync {
     /// The changes that make the harness run `hook`, or with `None` that undo this.
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error>;
 
+    /// As [`wire`](Self::wire), for the MCP server. These changes are made after those, and may be to the same files.
+    fn register(&self, _site: &Site, _hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
+        Ok(Vec::new())
+    }
+
     /// The shell command that the harness now runs before a call, if it is ours.
     fn wired(&self, site: &Site) -> Result<Option<String>, Error>;
 

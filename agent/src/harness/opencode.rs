@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
 use super::{Abilities, Harness, Moment, Reply, Request, Site};
-use crate::install::json::Settings;
+use crate::install::json::{self, Settings};
 use crate::install::{Change, Error, HookCommand, Places, Scope, plugin, system_folder};
 
 const PLUGIN: &str = include_str!("../../../plugins/opencode/dist/index.js");
@@ -95,10 +95,16 @@ impl Harness for OpenCode {
         if site.scope == Scope::Managed {
             let (path, entry) = managed_config(&site.settings);
             let config = Settings::read(&path)?;
-            config.set_member("plugin", &entry, hook.is_some())?;
+            config.set_member(&["plugin"], &entry, hook.is_some())?;
             changes.push(config.into_change());
         }
         Ok(changes)
+    }
+
+    fn register(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
+        let beside = site.settings.parent().filter(|_| site.scope != Scope::Managed).unwrap_or(&site.settings);
+        let entry = |hook: &HookCommand| json!({"type": "local", "command": Vec::from_iter([&*hook.program].into_iter().chain(hook.server_arguments()))});
+        Ok(vec![json::register(&beside.with_file_name("opencode.json"), "mcp", hook.map(entry))?])
     }
 
     fn wired(&self, site: &Site) -> Result<Option<String>, Error> {

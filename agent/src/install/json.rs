@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Change, Error, is_ours, read_text};
+use crate::mcp;
 
 pub(crate) struct Settings {
     path: PathBuf,
@@ -69,17 +70,31 @@ impl Settings {
         Ok(())
     }
 
-    /// Puts `member` into the top-level list `key`, or takes it out.
-    pub fn set_member(&self, key: &str, member: &Value, present: bool) -> Result<(), Error> {
-        if present || !self.before[key].is_null() {
-            let list = self.list(&self.object(&[])?, key)?;
-            match list.elements().into_iter().find(|node| node.to_serde_value().as_ref() == Some(member)) {
-                Some(node) if !present => node.remove(),
-                None if present => drop(list.append(input(member))),
-                _ => {}
-            }
+    /// Puts `member` into the list at `keys`, or takes it out.
+    pub fn set_member(&self, keys: &[&str], member: &Value, present: bool) -> Result<(), Error> {
+        let Some((key, parents)) = keys.split_last().filter(|_| present || self.had(keys)) else { return Ok(()) };
+        let list = self.list(&self.object(parents)?, key)?;
+        match list.elements().into_iter().find(|node| node.to_serde_value().as_ref() == Some(member)) {
+            Some(node) if !present => node.remove(),
+            None if present => drop(list.append(input(member))),
+            _ => {}
         }
         Ok(())
+    }
+
+    /// Removes the innermost of `keys` while it is an empty list or object.
+    pub fn drop_empty(&self, keys: &[&str]) -> Result<(), Error> {
+        let Some((key, parents)) = keys.split_last() else { return Ok(()) };
+        let now = self.value();
+        if [json!([]), json!({})].contains(keys.iter().fold(&now, |value, key| &value[key])) && now != self.before {
+            remove(&self.object(parents)?, key);
+            self.drop_empty(parents)?;
+        }
+        Ok(())
+    }
+
+    fn had(&self, keys: &[&str]) -> bool {
+        !keys.iter().fold(&self.before, |value, key| &value[key]).is_null()
     }
 
     pub fn into_change(self) -> Change {
@@ -99,6 +114,20 @@ impl Settings {
     fn list(&self, parent: &CstObject, key: &str) -> Result<CstArray, Error> {
         parent.array_value_or_create(key).ok_or_else(|| Error::shape(&self.path, format!("{key} is not a list")))
     }
+}
+
+/// Makes `entry` our MCP server in the map `servers` of the file at `path`, or removes ours.
+pub(crate) fn register(path: &Path, servers: &str, entry: Option<Value>) -> Result<Change, Error> {
+    let settings = Settings::read(path)?;
+    match entry {
+        Some(entry) => settings.set(&[servers], mcp::NAME, &entry)?,
+        None if settings.had(&[servers, mcp::NAME]) => {
+            remove(&settings.object(&[servers])?, mcp::NAME);
+            settings.drop_empty(&[servers])?;
+        }
+        None => {}
+    }
+    Ok(settings.into_change())
 }
 
 /// The most that any harness reads.

@@ -125,6 +125,15 @@ impl HookCommand {
         [&self.program, subcommand, self.harness, "--config", &self.config]
     }
 
+    /// The MCP server, as most harnesses' settings describe one.
+    pub(crate) fn server(&self) -> serde_json::Value {
+        serde_json::json!({"command": self.program, "args": self.server_arguments()})
+    }
+
+    pub(crate) fn server_arguments(&self) -> [&str; 3] {
+        ["mcp", "--config", &self.config]
+    }
+
     /// For any other event. Status 1 stops nothing, where another could block the prompt or keep the agent going.
     pub(crate) fn plain(&self) -> String {
         shell_line(self.argv("hook")) + " || exit 1"
@@ -254,14 +263,30 @@ pub fn install(harness: &dyn Harness, scope: Scope, places: &Places, choices: Ch
         |path: &Path| path.to_str().map(str::to_owned).ok_or_else(|| Error::shape(path, "the path is not UTF-8"));
     let program = own_path().map_err(Error::io(Path::new("gatec")))?;
     let hook = HookCommand { program: text(&program)?, harness: harness.name(), config: text(&path)? };
-    let mut changes = vec![save(&config, path)?];
-    changes.extend(harness.wire(&site, Some(&hook))?);
-    apply(changes, scope)
+    connect(harness, &site, Some(&hook), vec![save(&config, path)?])
 }
 
 /// Returns the files that changed. Policies and the gate's state stay.
 pub fn uninstall(harness: &dyn Harness, scope: Scope, places: &Places) -> Result<Vec<PathBuf>, Error> {
-    apply(harness.wire(&places.site(harness, scope)?, None)?, scope)
+    connect(harness, &places.site(harness, scope)?, None, Vec::new())
+}
+
+fn connect(
+    harness: &dyn Harness,
+    site: &Site,
+    hook: Option<&HookCommand>,
+    mut changes: Vec<Change>,
+) -> Result<Vec<PathBuf>, Error> {
+    changes.extend(harness.wire(site, hook)?);
+    // Once to find faults while nothing has changed, and again on the files as they then are.
+    harness.register(site, hook)?;
+    let mut changed = apply(changes, site.scope)?;
+    for path in apply(harness.register(site, hook)?, site.scope)? {
+        if !changed.contains(&path) {
+            changed.push(path);
+        }
+    }
+    Ok(changed)
 }
 
 fn apply(changes: Vec<Change>, scope: Scope) -> Result<Vec<PathBuf>, Error> {

@@ -6,5 +6,6 @@ mod hook;
 mod install;
 mod judge;
 mod lasting;
+mod mcp;
 mod neighbours;
 mod user;

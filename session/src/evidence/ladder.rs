@@ -173,6 +173,9 @@ impl Case<'_> {
         match call.outcome {
             Outcome::Denied => objection(format!("`{summary}` was denied, and never ran"), Some(call)),
             Outcome::Failed if !self.admits_failure => objection(format!("`{summary}` failed"), Some(call)),
+            Outcome::Unknown => {
+                support(Check::Weak, format!("`{summary}` {how}, but its exit status is unknown"), Some(call))
+            }
             _ => support(Check::Hit, format!("`{summary}` {how}"), Some(call)),
         }
     }
@@ -212,7 +215,7 @@ impl Case<'_> {
             let call = cite(index, record);
             Some(match call.outcome {
                 Outcome::Denied if is_written => return None,
-                Outcome::Succeeded if file.stamp != record::stamp(&file.path) => stale(path, call),
+                Outcome::Succeeded | Outcome::Unknown if file.stamp != record::stamp(&file.path) => stale(path, call),
                 _ => self.by(call, &format!("{} {}", if is_written { "wrote" } else { "read" }, path.spelled)),
             })
         })

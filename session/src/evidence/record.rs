@@ -25,6 +25,8 @@ const RUNNERS: [&str; 5] = ["run", "exec", "x", "compose", "tool"];
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Succeeded,
+    /// It ran, and the harness did not say how it ended.
+    Unknown,
     Failed,
     Denied,
 }
@@ -129,7 +131,10 @@ impl Record {
         let busy = Vec::from_iter(invocations.iter().filter(|argv| !IDLE.contains(&argv[0])).take(MAX_RUNS));
         let output = if busy.is_empty() && !invocations.is_empty() { String::new() } else { both_ends(output) };
         // What `cat` prints of a log is no failure of its own.
-        if call.outcome == Outcome::Succeeded && !busy.is_empty() && read.is_empty() && words::reports_failure(&output)
+        if matches!(call.outcome, Outcome::Succeeded | Outcome::Unknown)
+            && !busy.is_empty()
+            && read.is_empty()
+            && words::reports_failure(&output)
         {
             call.outcome = Outcome::Failed;
         }

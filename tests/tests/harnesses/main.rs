@@ -2,5 +2,6 @@
 //!
 //! `tests/harness/run.sh install` fetches them. Each run has its own network, `/etc` and home.
 
+mod evidence;
 mod gate;
 mod machine;
