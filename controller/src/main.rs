@@ -12,6 +12,7 @@ mod cluster;
 mod http;
 mod metrics;
 mod options;
+mod outputs;
 mod standalone;
 mod store;
 
@@ -92,10 +93,19 @@ async fn run(options: Options) -> Result<(), Fatal> {
         None => Agents::Cluster(Box::new(cluster::start(options.namespace.clone(), publisher, &mut tasks).await?)),
     };
     let store = Store::open(&options.store, &mut tasks).await?;
+    tasks.spawn(options.retention.enforce(store.clone()));
+    outputs::start(&options.outputs, &store, &mut tasks).await?;
+    let admission = http::Admission::new(options.max_sender_rate);
 
     let (stop, stopping) = watch::channel(false);
-    let app =
-        http::App { authority: Authority { agents, admin }, catalog, folder_check, store: store.clone(), stopping };
+    let app = http::App {
+        authority: Authority { agents, admin },
+        catalog,
+        folder_check,
+        admission,
+        store: store.clone(),
+        stopping,
+    };
     let stopped = async {
         let outcome = tokio::select! {
             _ = terminate.recv() => Ok(()),

@@ -6,7 +6,9 @@ const ENVIRONMENT: &str = "\
 Environment:
   GATEC_TOKEN        The token that agents present. Required with --standalone, and unused without
   GATEC_ADMIN_TOKEN  A token that reads every event. On Kubernetes, readers can use their own instead
-  KUBECONFIG         The cluster to use, outside a pod";
+  KUBECONFIG         The cluster to use, outside a pod
+  GATEC_ALERT_SECRET          Signs each alert
+  OTEL_EXPORTER_OTLP_HEADERS  Headers for --otlp-endpoint, as NAME=VALUE,NAME=VALUE";
 
 /// Serve commitments to a fleet of agents, and collect their events.
 #[derive(clap::Parser)]
@@ -39,4 +41,11 @@ pub struct Options {
     /// error, warn, info or debug. Logs are JSON lines, except on a terminal
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     pub log_level: tracing::Level,
+    /// Slow each sender to this many events a second, even when the store could take more
+    #[arg(long, value_name = "N")]
+    pub max_sender_rate: Option<std::num::NonZeroU32>,
+    #[command(flatten, next_help_heading = "Retention")]
+    pub retention: crate::store::Retention,
+    #[command(flatten, next_help_heading = "Outputs")]
+    pub outputs: crate::outputs::Settings,
 }

@@ -64,6 +64,11 @@ pub struct Sender {
 }
 
 impl Sender {
+    /// As the collector stamped it. An event of the local log has none, and gets the default.
+    pub fn of(event: &Event) -> Sender {
+        event.fields.get("sender").and_then(|sender| Sender::deserialize(sender).ok()).unwrap_or_default()
+    }
+
     /// What tells this agent from every other, if anything does.
     pub fn agent_id(&self) -> Option<&str> {
         self.pod_uid.as_deref().or(self.agent.as_deref())

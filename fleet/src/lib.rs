@@ -8,6 +8,8 @@ pub mod diff;
 pub mod events;
 pub mod exception;
 pub mod feed;
+mod filter;
+pub mod gist;
 pub mod manifest;
 pub mod packed;
 pub mod rollout;
@@ -15,6 +17,7 @@ mod selector;
 pub mod sets;
 pub mod signing;
 pub mod stats;
+pub mod time;
 
 /// The audience of the service-account token with which a pod proves who it is.
 pub const AUDIENCE: &str = "gatec";

@@ -6,11 +6,9 @@ use std::io::{self, BufWriter, Write};
 use gatec_agent::log::Log;
 use gatec_agent::printable;
 use gatec_agent::sync::{self, Server};
-use gatec_fleet::events::{Activation, MAX_PAGE_EVENTS, Order, Query};
-use gatec_gate::event::{
-    AllowedCall, Approval, Body, Contradiction, Event, Failure, Judgement, Loss, SessionEnd, SessionStart,
-};
-use serde_json::Value;
+use gatec_fleet::events::{MAX_PAGE_EVENTS, Order, Query, Sender};
+use gatec_fleet::gist;
+use gatec_gate::event::Event;
 
 use super::sync::Connection;
 use crate::exit::{Exit, Outcome};
@@ -76,43 +74,7 @@ fn print(events: impl IntoIterator<Item = Event>, json: bool) -> io::Result<()> 
 
 /// The type, who it happened to, and the gist. An event of an unknown type shows its fields.
 fn describe(event: &Event) -> String {
-    let fields = Value::Object(event.fields.clone());
-    let text = |pointer: &str| match fields.pointer(pointer) {
-        Some(Value::String(text)) => text.clone(),
-        other => other.map(Value::to_string).unwrap_or_default(),
-    };
-    let digests = |key: &str| {
-        let layers = fields[key].as_array().into_iter().flatten().filter_map(|layer| layer["digest"].as_str());
-        format!("bundles [{}]", layers.map(|digest| format!("{digest:.12}")).collect::<Vec<_>>().join(", "))
-    };
-    let call = text("/action/summary");
-    let gist = match event.kind.as_str() {
-        Contradiction::TYPE => {
-            let would = if fields["mode"] == "observe" { "would " } else { "" };
-            format!("{would}{} {}: {call}", text("/outcome"), text("/commitmentId"))
-        }
-        Judgement::TYPE => {
-            let said = |ruling: &Value| {
-                ruling["violation"].as_bool().map_or("abstained", |is| if is { "violated" } else { "kept" })
-            };
-            let rulings = fields["rulings"].as_array().into_iter().flatten();
-            let rulings = rulings.map(|it| format!("{} {}", it["commitmentId"].as_str().unwrap_or_default(), said(it)));
-            let outcome = rulings.collect::<Vec<_>>().join(", ") + &text("/error");
-            format!("{outcome} ({}, {} ms): {call}", text("/model"), text("/latencyMs"))
-        }
-        AllowedCall::TYPE => call,
-        Failure::TYPE => text("/reason").lines().next().unwrap_or_default().to_owned(),
-        Approval::TYPE => {
-            format!("{} {}, by {} ({}): {call}", text("/code"), text("/state"), text("/by"), text("/reason"))
-        }
-        SessionStart::TYPE => format!("in {}, {}", text("/workspace"), digests("stack")),
-        SessionEnd::TYPE => {
-            ["allowed", "warned", "asked", "blocked"].map(|key| format!("{} {key}", fields[key])).join(", ")
-        }
-        Loss::TYPE => format!("{} events were dropped before they were shipped", text("/dropped")),
-        Activation::TYPE => digests("layers"),
-        _ => fields.to_string(),
-    };
-    let pod = fields["sender"]["pod"].as_str().map(|pod| format!("{}/{pod}  ", text("/sender/namespace")));
+    let (gist, Sender { namespace, pod, .. }) = (gist::of(event), Sender::of(event));
+    let pod = pod.map(|pod| format!("{}/{pod}  ", namespace.unwrap_or_default()));
     format!("{:<13}  {}{:<8}  {gist}", event.kind, pod.unwrap_or_default(), event.harness.as_deref().unwrap_or("-"))
 }

@@ -1,12 +1,12 @@
 ALTER TABLE events ADD COLUMN pod     TEXT;   -- the sender's, as proven
 ALTER TABLE events ADD COLUMN outcome TEXT;   -- of a contradiction: block, ask, warn or observed
-ALTER TABLE events ADD COLUMN allowed BIGINT; -- of a session's end: its allowed calls
+ALTER TABLE events ADD COLUMN amount  BIGINT; -- the allowed calls of a session-end, or the dropped events of a loss
 
 UPDATE events SET
     pod = body ->> '$.sender.pod',
     outcome = CASE WHEN type = 'contradiction' AND body ->> '$.outcome' IN ('block', 'ask', 'warn')
         THEN iif(body ->> '$.mode' = 'observe', 'observed', body ->> '$.outcome') END,
-    allowed = CASE WHEN type = 'session-end' AND json_type(body, '$.allowed') = 'integer'
+    amount = CASE WHEN type = 'session-end' AND json_type(body, '$.allowed') = 'integer'
         AND body ->> '$.allowed' BETWEEN 0 AND 4294967295 THEN body ->> '$.allowed' END;
 
 CREATE INDEX events_by_pod     ON events (pod, time)     WHERE pod IS NOT NULL;
@@ -19,21 +19,22 @@ CREATE TABLE ledger (
 );
 INSERT INTO ledger VALUES (0, 0);
 
--- Verdicts by period. A `namespace` of '*' and a `commitment` of '' stand for all.
+-- Verdicts by period, so that a chart reads no event.
 CREATE TABLE tallies (
-    grain      BIGINT NOT NULL, -- the period's length in seconds: a minute, an hour or a day
-    namespace  TEXT   NOT NULL,
-    start      BIGINT NOT NULL, -- seconds since 1970
-    commitment TEXT   NOT NULL,
-    block      BIGINT NOT NULL,
-    ask        BIGINT NOT NULL,
-    warn       BIGINT NOT NULL,
-    observed   BIGINT NOT NULL,
-    allowed    BIGINT NOT NULL,
-    latest     BIGINT NOT NULL, -- the `seq` of the last event counted
-    PRIMARY KEY (grain, namespace, start, commitment)
+    breakdown TEXT   NOT NULL, -- total, commitment or namespace
+    scope     TEXT   NOT NULL, -- a namespace, or '*' for all
+    grain     BIGINT NOT NULL, -- the period's length in seconds: a minute, an hour or a day
+    start     BIGINT NOT NULL, -- seconds since 1970
+    item      TEXT   NOT NULL, -- which commitment or namespace
+    block     BIGINT NOT NULL,
+    ask       BIGINT NOT NULL,
+    warn      BIGINT NOT NULL,
+    observed  BIGINT NOT NULL,
+    allowed   BIGINT NOT NULL,
+    latest    BIGINT NOT NULL, -- the `seq` of the last event counted
+    PRIMARY KEY (breakdown, scope, grain, start, item)
 ) WITHOUT ROWID;
-CREATE INDEX tallies_in_total ON tallies (grain, namespace, start) WHERE commitment = '';
+CREATE INDEX tallies_by_end ON tallies ((start + grain));
 
 CREATE TABLE namespaces (name TEXT PRIMARY KEY);
 

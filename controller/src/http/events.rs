@@ -1,49 +1,28 @@
-//! The collector: taking events from agents, and listing them for readers.
+//! Listing events for readers, and counting them.
 
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
-use gatec_fleet::events::{Envelope, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, PATH, Page, Query, Receipt, Rejection};
-use jiff::Timestamp;
+use gatec_fleet::events::{self, Envelope, Page, Query, Receipt};
+use gatec_fleet::stats::{self, Stats, StatsQuery, Whoami};
 use serde_json::value::RawValue;
 
-use super::{Access, App, Operation, Params, Reader, Refusal, Routes, read_body};
-use crate::auth::Agent;
-use crate::store::{self, Row};
+use super::{Access, App, Operation, Params, Reader, Refusal, Routes, delivery, stream};
+use crate::store;
 
 pub fn routes(routes: Routes) -> Routes {
-    let delivery = Operation::post(PATH, Access::Agent, "Deliver events, one a line");
-    let listing = Operation::get(PATH, Access::Reader, "List events, a page at a time");
+    delivery::register_metrics();
+    let deliver = Operation::post(events::PATH, Access::Agent, "Deliver events, one a line");
+    let read = |path, summary| Operation::get(path, Access::Reader, summary);
+    let tail = read(events::STREAM_PATH, "Follow events as they arrive, or from `Last-Event-ID`");
     routes
-        .add(delivery.takes::<Envelope>("application/x-ndjson").answers::<Receipt>(), deliver)
-        .add(listing.query::<Query>().answers::<Page<Envelope>>(), list)
-}
-
-async fn deliver(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<Json<Receipt>, Refusal> {
-    let body = read_body(body, MAX_BATCH_BYTES).await?;
-    let lines = || body.split(|byte| *byte == b'\n').zip(1..).filter(|(text, _)| !text.trim_ascii().is_empty());
-    if lines().nth(MAX_BATCH_EVENTS).is_some() {
-        return Err(Refusal::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("the batch is over {MAX_BATCH_EVENTS} events"),
-        ));
-    }
-    let (mut rows, mut rejected, now) = (Vec::new(), Vec::new(), Timestamp::now());
-    for (text, line) in lines() {
-        match Row::new(text, &agent.sender, now) {
-            Ok(row) => rows.push(row),
-            Err(reason) => rejected.push(Rejection { line, reason }),
-        }
-    }
-    if let Some(Rejection { reason, .. }) = rejected.first() {
-        tracing::warn!(user = agent.sender.user, pod = agent.sender.pod, count = rejected.len(), reason, "bad events");
-    }
-    let valid = rows.len() as u64;
-    let stored = app.store.insert(rows).await?;
-    Ok(Json(Receipt { stored, repeated: valid - stored, rejected }))
+        .add(deliver.takes::<Envelope>("application/x-ndjson").answers::<Receipt>(), delivery::deliver)
+        .add(read(events::PATH, "List events, a page at a time").query::<Query>().answers::<Page<Envelope>>(), list)
+        .add(tail.query::<Query>().answers_as::<String>("text/event-stream"), stream::follow)
+        .add(read(stats::PATH, "Count verdicts over time").query::<StatsQuery>().answers::<Stats>(), count)
+        .add(read(stats::WHOAMI_PATH, "Who the reader is, and what they may see").answers::<Whoami>(), whoami)
 }
 
 async fn list(
@@ -53,6 +32,23 @@ async fn list(
 ) -> Result<Json<Page<Box<RawValue>>>, Refusal> {
     reader.may_see(query.namespace.as_deref()).await?;
     Ok(Json(app.store.list(&query).await?))
+}
+
+async fn count(
+    State(app): State<Arc<App>>,
+    reader: Reader,
+    Params(query): Params<StatsQuery>,
+) -> Result<Json<Stats>, Refusal> {
+    reader.may_see(query.namespace.as_deref()).await?;
+    Ok(Json(app.store.stats(&query).await?))
+}
+
+async fn whoami(State(app): State<Arc<App>>, reader: Reader) -> Result<Json<Whoami>, Refusal> {
+    let (all_namespaces, namespaces) = match reader.namespaces().await? {
+        Some(granted) => (false, Vec::from_iter(granted)),
+        None => (true, app.store.namespaces().await?),
+    };
+    Ok(Json(Whoami { user: reader.user, all_namespaces, namespaces }))
 }
 
 impl From<store::Error> for Refusal {

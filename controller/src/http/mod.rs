@@ -1,11 +1,14 @@
 //! The HTTP interface.
 
+mod admission;
+mod delivery;
 mod events;
 mod feed;
 mod listener;
 mod openapi;
 pub mod probes;
 mod reader;
+mod stream;
 mod tls;
 
 use std::sync::Arc;
@@ -22,6 +25,7 @@ use gatec_fleet::Problem;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
+pub use self::admission::Admission;
 pub use self::listener::Listener;
 use self::openapi::{Access, Operation, Routes};
 use self::reader::Reader;
@@ -37,6 +41,7 @@ pub struct App {
     pub authority: Authority,
     pub catalog: watch::Receiver<Arc<Catalog>>,
     pub folder_check: Option<FolderCheck>,
+    pub admission: Admission,
     pub store: Store,
     pub stopping: watch::Receiver<bool>,
 }

@@ -20,12 +20,15 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// With `synchronous = FULL`, a commit survives a power cut.
 const SQLITE_SETTINGS: &str = "
     PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-    PRAGMA journal_size_limit = 67108864; PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -8000";
+    PRAGMA journal_size_limit = 67108864; PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -8000;
+    PRAGMA temp_store = MEMORY";
 
 /// A commit waits for the disk whatever the server's default, and a replica that hangs soon loses its locks.
+/// Every statement is written for an index, and must use it even while a fast-growing table's statistics are stale.
 const POSTGRES_SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-    SET idle_in_transaction_session_timeout = '20s'; SET statement_timeout = '60s'; SET jit = off";
+    SET idle_in_transaction_session_timeout = '20s'; SET statement_timeout = '60s'; 
+    SET jit = off; SET enable_seqscan = off; SET enable_bitmapscan = off";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Engine {
@@ -75,6 +78,8 @@ async fn connect(url: &str, engine: Engine, steps: &[Step]) -> Result<AnyPool, F
     let mut first = first_connection(url).await?;
     if engine == Engine::Sqlite {
         first.execute(settings).await?;
+        // A migration may sort more than fits in memory.
+        first.execute("PRAGMA temp_store = DEFAULT").await?;
     } else {
         let encoding: String = sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut first).await?;
         if !matches!(encoding.as_str(), "UTF8" | "SQL_ASCII") {

@@ -2,21 +2,34 @@
 
 mod agents;
 mod connect;
+mod metrics;
+mod outputs;
 mod query;
+mod retention;
 mod row;
 mod schema;
 pub mod sql;
+mod stats;
+mod tally;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
 mod writer;
 
-use sqlx::AnyPool;
-use tokio::sync::{mpsc, oneshot};
+use std::time::Duration;
 
+use sqlx::AnyPool;
+use tokio::sync::{mpsc, oneshot, watch};
+
+use self::connect::Engine;
+pub use self::query::Tail;
+pub use self::retention::Retention;
 pub use self::row::Row;
 use crate::{Fatal, Tasks};
+
+/// How soon a replica learns of events that another has stored.
+const POLL: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -29,6 +42,7 @@ pub enum Error {
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Error {
         tracing::error!(%error, "the event store failed");
+        metrics::METRICS.failures.inc();
         Error::Unavailable
     }
 }
@@ -36,15 +50,46 @@ impl From<sqlx::Error> for Error {
 #[derive(Clone)]
 pub struct Store {
     pool: AnyPool,
+    engine: Engine,
     writer: mpsc::Sender<writer::Job>,
+    arrivals: watch::Sender<i64>,
 }
 
 impl Store {
     pub async fn open(location: &str, tasks: &mut Tasks) -> Result<Store, Fatal> {
-        let (pool, _) = connect::open(location, schema::STEPS).await?;
+        let (pool, engine) = connect::open(location, schema::STEPS).await?;
+        tally::catch_up(&pool).await.map_err(|error| format!("cannot count the stored events: {error}"))?;
         let (writer, jobs) = mpsc::channel(writer::QUEUE);
-        tasks.spawn(writer::run(pool.clone(), jobs));
-        Ok(Store { pool, writer })
+        let store = Store { pool, engine, writer, arrivals: watch::Sender::new(0) };
+        tasks.spawn(writer::run(store.clone(), jobs));
+        tasks.spawn(store.clone().watch_replicas());
+        Ok(store)
+    }
+
+    /// The `seq` of the last event. No event with a lower one is still to come.
+    pub async fn head(&self) -> Result<i64, Error> {
+        Ok(sqlx::query_scalar("SELECT COALESCE(MAX(seq), 0) FROM events").fetch_one(&self.pool).await?)
+    }
+
+    /// Changes when events arrive, at any replica.
+    pub fn arrivals(&self) -> watch::Receiver<i64> {
+        self.arrivals.subscribe()
+    }
+
+    fn announce(&self, head: i64) {
+        self.arrivals.send_if_modified(|known| std::mem::replace(known, head) != head);
+    }
+
+    async fn watch_replicas(self) {
+        loop {
+            tokio::time::sleep(POLL).await;
+            if self.engine == Engine::Postgres
+                && !self.arrivals.is_closed()
+                && let Ok(head) = self.head().await
+            {
+                self.announce(head);
+            }
+        }
     }
 
     /// Returns once the rows are durable, with how many were new.

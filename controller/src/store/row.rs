@@ -1,7 +1,7 @@
 //! An event as it is stored.
 
-use gatec_fleet::events::{MAX_EVENT_BYTES, Sender};
-use gatec_gate::event::Event;
+use gatec_fleet::events::{MAX_EVENT_BYTES, Outcome, Sender};
+use gatec_gate::event::{Body, Event, Loss, SessionEnd};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -18,6 +18,9 @@ pub struct Row {
     pub(super) received: i64,
     pub(super) session: Option<String>,
     pub(super) commitment: Option<String>,
+    pub(super) pod: Option<String>,
+    pub(super) outcome: Option<Outcome>,
+    pub(super) amount: Option<u32>,
     pub(super) body: String,
 }
 
@@ -36,7 +39,15 @@ impl Row {
         }
         event.fields.insert("sender".into(), json!(sender));
         event.fields.insert("received".into(), json!(received));
+        let amount = match event.kind.as_str() {
+            SessionEnd::TYPE => event.fields.get("allowed"),
+            Loss::TYPE => event.fields.get("dropped"),
+            _ => None,
+        };
         Ok(Row {
+            amount: amount.and_then(|amount| amount.as_u64()?.try_into().ok()),
+            outcome: Outcome::of(&event),
+            pod: sender.pod.clone(),
             body: serde_json::to_string(&event).map_err(|error| error.to_string())?,
             namespace: sender.namespace.clone().unwrap_or_default(),
             // An event dated in the future would otherwise stay the newest.
