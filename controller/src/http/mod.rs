@@ -1,6 +1,7 @@
 //! The HTTP interface.
 
 mod admission;
+mod console;
 mod delivery;
 mod events;
 mod feed;
@@ -57,6 +58,7 @@ pub fn routes(app: App) -> Router {
         .with(events::routes)
         .with(probes::routes)
         .finish()
+        .merge(console::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "the controller has no such path"))
         .with_state(Arc::new(app))
 }
