@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use gatec_fleet::exception::Exception;
 use gatec_gate::event::StackEntry;
 use gatec_gate::rule::{FailMode, RuleId};
 use serde_json::Value;
@@ -14,12 +15,17 @@ use crate::harness::{Answer, Harness, Site};
 use crate::hook::{PROBE, PROBE_REPLY};
 use crate::install::{self, Places};
 use crate::policy::{self, Stack};
+use crate::sync::Status;
 
 pub struct Policies {
     pub setup: Setup,
     pub layers: Vec<LayerState>,
     /// Why policies that only observe are left out.
     pub skipped: Vec<String>,
+    /// Those that have not expired.
+    pub exceptions: Vec<Exception>,
+    /// Absent outside a fleet.
+    pub sync: Option<Status>,
 }
 
 pub struct LayerState {
@@ -49,7 +55,8 @@ pub fn policies(options: &Options, places: &Places) -> Result<Policies, String> 
         let fail_mode = bundle.settings().fail_mode;
         layers.push(LayerState { entry, path, age, commitments: bundle.rule_count(), semantic, fail_mode });
     }
-    Ok(Policies { setup, layers, skipped: stack.skipped.iter().map(ToString::to_string).collect() })
+    let (skipped, sync) = (stack.skipped.iter().map(ToString::to_string).collect(), Status::read(&setup.home));
+    Ok(Policies { setup, layers, skipped, exceptions: stack.exceptions.in_force().cloned().collect(), sync })
 }
 
 #[derive(Debug, PartialEq, Eq)]

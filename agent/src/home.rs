@@ -95,6 +95,10 @@ impl Home {
         self.root.join("events")
     }
 
+    pub(crate) fn agent_key(&self) -> PathBuf {
+        self.root.join("agent-key")
+    }
+
     pub(crate) fn sessions(&self) -> PathBuf {
         self.root.join("sessions")
     }

@@ -138,6 +138,12 @@ impl Catalog {
         self.entries(namespace).filter(|entry| entry.name == name).find_map(|entry| entry.bundle.as_ref().ok())
     }
 
+    /// Every bundle that is served, with the name of its layer.
+    pub fn bundles(&self) -> impl Iterator<Item = (&str, &Packed)> {
+        let entries = self.everywhere.iter().chain(self.by_namespace.values().flatten());
+        entries.filter_map(|entry| Some((entry.name.as_str(), entry.bundle.as_ref().ok()?)))
+    }
+
     pub fn stale(&self) -> Vec<String> {
         self.everywhere.iter().filter_map(|entry| entry.stale.clone()).collect()
     }

@@ -9,10 +9,12 @@
 mod auth;
 mod catalog;
 mod cluster;
+mod due;
 mod http;
 mod metrics;
 mod options;
 mod outputs;
+mod roster;
 mod standalone;
 mod store;
 
@@ -97,6 +99,10 @@ async fn run(options: Options) -> Result<(), Fatal> {
     outputs::start(&options.outputs, &store, &mut tasks).await?;
     let admission = http::Admission::new(options.max_sender_rate);
 
+    let roster = roster::Roster::start(store.clone(), &mut tasks);
+    let (_no_exceptions, none) = watch::channel(None);
+    let grants = if let Agents::Cluster(cluster) = &agents { cluster.grants.clone() } else { none };
+
     let (stop, stopping) = watch::channel(false);
     let app = http::App {
         authority: Authority { agents, admin },
@@ -104,8 +110,12 @@ async fn run(options: Options) -> Result<(), Fatal> {
         folder_check,
         admission,
         store: store.clone(),
+        roster: roster.clone(),
+        grants,
+        outbox: watch::Sender::default(),
         stopping,
     };
+    let routes = http::routes(app, &mut tasks);
     let stopped = async {
         let outcome = tokio::select! {
             _ = terminate.recv() => Ok(()),
@@ -116,7 +126,8 @@ async fn run(options: Options) -> Result<(), Fatal> {
         stop.send_replace(true);
         outcome
     };
-    let outcome = listener.serve(http::routes(app), stopped).await;
+    let outcome = listener.serve(routes, stopped).await;
+    roster.flush().await.ok();
     store.close().await;
     outcome
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use gatec_fleet::crd::{ClusterCommitmentSet, CommitmentSet, RuleBundle};
+use gatec_fleet::crd::{ClusterCommitmentSet, CommitmentException, CommitmentSet, RuleBundle};
 use kube::{CustomResourceExt, ResourceExt};
 
 /// Far below the 256 KiB at which `kubectl apply` fails.
@@ -11,7 +11,7 @@ const MAX_BYTES: usize = 24 << 10;
 
 #[test]
 fn the_crds_are_current_and_small() {
-    for crd in [ClusterCommitmentSet::crd(), CommitmentSet::crd(), RuleBundle::crd()] {
+    for crd in [ClusterCommitmentSet::crd(), CommitmentSet::crd(), CommitmentException::crd(), RuleBundle::crd()] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../crds/{}.yaml", crd.name_any()));
         let text = format!("# Generated from fleet/src/crd. Do not edit.\n{}", serde_saphyr::to_string(&crd).unwrap());
         if std::env::var_os("GATEC_BLESS").is_some() {

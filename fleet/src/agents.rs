@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::events::Sender;
@@ -24,7 +25,7 @@ pub const MAX_REPORT_BYTES: usize = 64 << 10;
 pub const MAX_PAGE_AGENTS: usize = 1000;
 
 /// What an agent says of itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,7 +54,8 @@ impl Report {
 }
 
 /// An active layer, and what it has met since it became active with this digest and mode.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "RunningLayer")]
 #[serde(rename_all = "camelCase")]
 pub struct Running {
     #[serde(flatten)]
@@ -73,7 +75,7 @@ impl From<Layer> for Running {
 }
 
 /// An agent's last report, under its proven identity.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentState {
     /// As [`Sender::agent_id`].
@@ -84,16 +86,27 @@ pub struct AgentState {
     pub report: Report,
     /// Something that selects it needs a newer gatec.
     pub too_old: bool,
+    #[schemars(with = "crate::Time")]
     pub last_seen: Timestamp,
 }
 
 impl AgentState {
+    /// `NAMESPACE/POD`, or where no pod is proven, the host that it claims with the start of its id.
+    pub fn name(&self) -> String {
+        let place = self.sender.namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default();
+        match &self.sender.pod {
+            Some(pod) => format!("{place}{pod}"),
+            None => format!("{place}{} ({:.8})", self.report.host.as_deref().unwrap_or("unknown"), self.id),
+        }
+    }
+
     pub fn is_silent(&self, now: Timestamp) -> bool {
         self.report.stopped || self.last_seen + SILENCE < now
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Freshness")]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// It runs all that selects it.
@@ -103,7 +116,8 @@ pub enum State {
     Silent,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Agent")]
 pub struct Listed {
     #[serde(flatten)]
     pub agent: AgentState,
@@ -113,7 +127,7 @@ pub struct Listed {
     pub why: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Query {
     pub namespace: Option<String>,
@@ -123,7 +137,8 @@ pub struct Query {
     pub cursor: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "AgentPage")]
 pub struct Page {
     /// By namespace, then by name.
     pub agents: Vec<Listed>,
@@ -132,9 +147,25 @@ pub struct Page {
     pub next: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "AgentTotals")]
 pub struct Totals {
     pub current: u64,
     pub stale: u64,
     pub silent: u64,
+}
+
+/// An age as people say it.
+pub fn rounded(age: Duration) -> String {
+    match age.as_secs() {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h", seconds / 3600),
+        seconds => format!("{} days", seconds / 86_400),
+    }
+}
+
+/// Zero for a time that another clock has put in the future.
+pub fn age(time: Timestamp) -> Duration {
+    Timestamp::now().duration_since(time).try_into().unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! Audits across the fleet: what an agent reports of a session, and what a person decides about it.
 
 use gatec_gate::event::Body;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The longest remediation that a person may write.
@@ -33,7 +34,7 @@ impl Body for Standing {
 }
 
 /// A remediation that waits for a person. Its text is a model's.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Pending {
     pub audit_id: String,
@@ -48,7 +49,7 @@ pub struct Pending {
     pub checkpoint: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Finding {
     pub message: String,
@@ -56,7 +57,7 @@ pub struct Finding {
     pub recommendation: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
     /// Unique. A decision that arrives again does nothing.
@@ -79,7 +80,7 @@ pub struct Decision {
     pub by: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Accept,

@@ -1,14 +1,94 @@
-//! An exception as an agent holds it, and the event of its use.
+//! An exception as a person writes it, as an agent holds it, and the event of its use.
 
 use gatec_gate::event::{Body, CallSummary};
 use gatec_gate::rule::{Mode, Verdict};
 use gatec_gate::verdict::Cause;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-/// A key that is not known might narrow the exception, so one with such a key is not read.
+use crate::selector::Selector;
+
+pub const KIND: &str = "CommitmentException";
+
+/// A hook reads every exception that selects it on every call, so they stay small.
+const MAX_NAMES: usize = 32;
+const MAX_NAME_BYTES: usize = 330;
+const MAX_REASON_BYTES: usize = 1000;
+
+/// The commitments that are excused, for which pods, until when and why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "crd", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Terms {
+    /// The ids of the commitments to excuse.
+    pub commitments: Vec<String>,
+    /// Excuse them only in these sets, each as `cluster/NAME` or `namespace/NAMESPACE/NAME`. In every set within reach, if absent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sets: Vec<String>,
+    /// The pods that are excused. Every pod, if absent.
+    #[serde(default, skip_serializing_if = "Selector::is_empty")]
+    pub pod_selector: Selector,
+    /// In the controller's namespace only: the namespaces whose pods are excused. Every namespace, if absent.
+    #[serde(default, skip_serializing_if = "Selector::is_empty")]
+    pub namespace_selector: Selector,
+    /// When it ends, in RFC 3339. Each pod checks this for itself.
+    #[cfg_attr(feature = "crd", schemars(with = "String", extend("format" = "date-time")))]
+    pub expires: Timestamp,
+    /// Why. It is in the event of each use.
+    pub reason: String,
+}
+
+impl Terms {
+    pub fn read(spec: &Map<String, Value>) -> Result<Terms, String> {
+        let terms = Terms::deserialize(spec).map_err(|error| format!("spec: {error}"))?;
+        terms.check().map(|()| terms)
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        if self.commitments.is_empty() {
+            return Err("spec.commitments: name at least one commitment".into());
+        }
+        for (key, names) in [("commitments", &self.commitments), ("sets", &self.sets)] {
+            if names.len() > MAX_NAMES || names.iter().any(|name| !(1..=MAX_NAME_BYTES).contains(&name.len())) {
+                return Err(format!("spec.{key}: it takes up to {MAX_NAMES} names of 1 to {MAX_NAME_BYTES} bytes"));
+            }
+        }
+        let is_set = |name: &&String| match Vec::from_iter(name.split('/'))[..] {
+            ["cluster", set] | ["namespace", _, set] => !set.is_empty(),
+            _ => false,
+        };
+        if let Some(name) = self.sets.iter().find(|name| !is_set(name)) {
+            return Err(format!("spec.sets: `{name}` is neither cluster/NAME nor namespace/NAMESPACE/NAME"));
+        }
+        if self.reason.trim().is_empty() || self.reason.len() > MAX_REASON_BYTES {
+            return Err(format!("spec.reason: say why, in up to {MAX_REASON_BYTES} bytes"));
+        }
+        self.pod_selector.check().map_err(|error| format!("spec.podSelector: {error}"))?;
+        self.namespace_selector.check().map_err(|error| format!("spec.namespaceSelector: {error}"))
+    }
+
+    /// What agents get. `tenant` is the exception's namespace, unless that is the controller's.
+    pub fn grant(&self, name: String, tenant: Option<&str>) -> Result<Exception, String> {
+        let reach = match tenant {
+            Some(namespace) => vec![format!("namespace/{namespace}/")],
+            None => vec!["cluster/".into(), "namespace/".into()],
+        };
+        let only_own = "outside the controller's namespace, an exception reaches only its own namespace";
+        if tenant.is_some() && !self.namespace_selector.is_empty() {
+            return Err(format!("spec.namespaceSelector: {only_own}"));
+        }
+        if let Some(set) = self.sets.iter().find(|set| !reach.iter().any(|start| set.starts_with(start))) {
+            return Err(format!("spec.sets: `{set}` is out of reach: {only_own}"));
+        }
+        let layers = if self.sets.is_empty() { reach } else { self.sets.clone() };
+        let (commitments, reason) = (self.commitments.clone(), self.reason.clone());
+        Ok(Exception { name, commitments, layers, expires: self.expires, reason })
+    }
+}
+
+/// A key that narrows an exception needs an [`Extension`](crate::feed::Extension), or older agents would skip it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Exception {
     /// `NAMESPACE/NAME`.
     pub name: String,
@@ -53,7 +133,41 @@ impl Body for Excused {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    fn grant(keys: Value, tenant: Option<&str>) -> Result<Exception, String> {
+        let mut spec = json!({"commitments": ["a"], "expires": "2030-01-01T00:00:00Z", "reason": "r"});
+        spec.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        Terms::read(spec.as_object().unwrap())?.grant("e".into(), tenant)
+    }
+
+    #[test]
+    fn only_the_controllers_namespace_reaches_beyond_itself() {
+        let layers = ["cluster/base", "namespace/shop/own", "namespace/bank/own"];
+        let covered = |keys, tenant| layers.map(|layer| grant(Value::clone(keys), tenant).unwrap().covers(layer));
+        let (all, one) = (json!({}), json!({"sets": ["cluster/base"]}));
+        assert_eq!(covered(&all, Some("shop")), [false, true, false]);
+        assert_eq!(covered(&all, None), [true, true, true]);
+        assert_eq!(covered(&one, None), [true, false, false]);
+    }
+
+    #[test]
+    fn what_cannot_mean_what_it_says_is_refused_by_name() {
+        for (keys, cause) in [
+            (json!({"podSelecter": {}}), "unknown field `podSelecter`"),
+            (json!({"podSelector": {"matchLabels": {"a": "*"}}}), "`*` is not a label's value"),
+            (json!({"namespaceSelector": {"matchLabels": {"a": "b"}}}), "only its own namespace"),
+            (json!({"sets": ["cluster/base"]}), "out of reach"),
+            (json!({"sets": ["namespace/shop/"]}), "is neither"),
+            (json!({"commitments": []}), "at least one"),
+            (json!({"reason": " "}), "say why"),
+        ] {
+            let error = grant(keys, Some("shop")).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
 
     #[test]
     fn it_excuses_only_its_commitments_in_its_layers_before_its_expiry() {

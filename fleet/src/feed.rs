@@ -5,8 +5,10 @@
 
 use gatec_gate::bundle::{self, Bundle, Digest};
 use gatec_gate::rule::Mode;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::audit::Decision;
 use crate::packed::MAX_PACKED_BYTES;
 
 pub const PATH: &str = "/api/v1/feed";
@@ -25,7 +27,7 @@ pub struct Subscription {
 }
 
 /// What an agent reads. It is sent nothing else.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Abilities {
     /// The newest bundle format.
@@ -36,7 +38,7 @@ pub struct Abilities {
 
 impl Abilities {
     pub fn of_this_version() -> Abilities {
-        let reads = vec![Extension::Features, Extension::Exceptions, Extension::Decisions, Extension::Reports];
+        let reads = vec![Extension::Features, Extension::Exceptions, Extension::Reports];
         Abilities { bundle_format: bundle::layout::VERSION, reads }
     }
 
@@ -46,7 +48,7 @@ impl Abilities {
 }
 
 /// What has been added to the feed, or to bundles, since their first release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Extension {
     /// Bundles that switch on checkpoints, evidence, skills or audit.
@@ -72,14 +74,17 @@ pub fn set_of(layer: &str) -> &str {
 }
 
 /// One set, or file, in an agent's stack.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Layer {
     /// `cluster/NAME`, `namespace/NAMESPACE/NAME` or `file/NAME`.
     pub name: String,
+    #[schemars(with = "String")]
     pub digest: Digest,
     /// Tells apart the signings of one digest, so that a new signature reaches the agent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub edition: Option<Digest>,
+    #[schemars(with = "String", extend("enum" = [Mode::Enforce, Mode::Observe]))]
     pub mode: Mode,
 }
 
@@ -90,7 +95,27 @@ impl Layer {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The stack for an agent that cannot use some of `wanted`. Each of those layers stays as it is in `active`, so that
+/// it holds back no other. While one that enforces is new, no layer that enforces is dropped, since the new one may be
+/// its replacement, and an agent with no stack gets none.
+pub fn fall_back(wanted: &[Layer], active: Option<&[Layer]>, is_usable: impl Fn(&Layer) -> bool) -> Option<Vec<Layer>> {
+    let (mut layers, mut is_lacking) = (Vec::new(), false);
+    for layer in wanted {
+        let last_good = || active?.iter().find(|old| old.name == layer.name);
+        match is_usable(layer).then_some(layer).or_else(last_good) {
+            Some(layer) => layers.push(layer.clone()),
+            None => is_lacking |= layer.mode == Mode::Enforce,
+        }
+    }
+    if is_lacking {
+        let is_dropped = |old: &&Layer| old.mode == Mode::Enforce && wanted.iter().all(|new| new.name != old.name);
+        layers.extend(active?.iter().filter(is_dropped).cloned());
+        layers.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+    Some(layers)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Message {
     /// A bundle of the next stack, packed, under its [`Layer::parcel`].
@@ -100,6 +125,12 @@ pub enum Message {
     /// Activate these layers together. Each bundle is in the stack before, or has been sent since.
     Stack {
         layers: Vec<Layer>,
+    },
+    /// Its payload is a JSON list of all the [exceptions](crate::exception::Exception) that select the agent.
+    Exceptions,
+    /// A person's decision about one of the agent's sessions. Each connection has it until it is acknowledged.
+    Decision {
+        decision: Decision,
     },
     /// What is served is older than the server's files. It is said once, before the standing.
     Stale {
@@ -138,7 +169,7 @@ impl Message {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 pub struct Frame {
     pub message: Message,
     pub payload: Vec<u8>,
@@ -243,6 +274,37 @@ mod tests {
                 assert_eq!(decode(&stream, chunk_size).unwrap(), expected);
             }
         }
+    }
+
+    #[test]
+    fn a_layer_that_cannot_be_used_holds_back_only_itself() {
+        // A name, and the number of its digest. 0 cannot be used, and a name that starts with `o` observes.
+        let stack = |text: &str| {
+            let layer = |word: &str| Layer {
+                name: word[..word.len() - 1].into(),
+                digest: word[word.len() - 1..].repeat(64).parse().unwrap(),
+                edition: None,
+                mode: if word.starts_with('o') { Mode::Observe } else { Mode::Enforce },
+            };
+            Vec::from_iter(text.split(' ').map(layer))
+        };
+        for (wanted, active, expected) in [
+            ("a2 b0", Some("a1 b1 c1"), Some("a2 b1")),
+            ("a2 new0", Some("a1 c1 old1"), Some("a2 c1")),
+            ("a2 other0", Some("a1 c1"), Some("a2")),
+            ("a2 other0", None, Some("a2")),
+            ("a2 b0", None, None),
+        ] {
+            let found = fall_back(&stack(wanted), active.map(stack).as_deref(), |layer| layer.digest.0 != [0; 32]);
+            assert_eq!(found, expected.map(stack), "{wanted} over {active:?}");
+        }
+    }
+
+    #[test]
+    fn a_released_subscription_reads_no_extension_and_a_later_one_is_understood() {
+        let read = |text| serde_json::from_str::<Subscription>(text).unwrap().abilities;
+        assert_eq!(read(r#"{"bundleFormat":1,"active":null}"#), Abilities { bundle_format: 1, reads: vec![] });
+        assert!(read(r#"{"bundleFormat":2,"reads":["later","exceptions"],"active":[]}"#).has(Extension::Exceptions));
     }
 
     #[test]

@@ -8,6 +8,7 @@ use gatec_gate::text::clip;
 use serde_json::Value;
 
 use crate::events::Activation;
+use crate::exception::Excused;
 
 const MAX_LINE_CHARS: usize = 300;
 
@@ -54,6 +55,9 @@ pub fn of(event: &Event) -> String {
             ["allowed", "warned", "asked", "blocked"].map(|key| format!("{} {key}", fields[key])).join(", ")
         }
         Loss::TYPE => format!("{} events were dropped before they were shipped", text("/dropped")),
+        Excused::TYPE => {
+            format!("{} excused by {} ({}): {call}", text("/commitmentId"), text("/exception"), text("/reason"))
+        }
         Activation::TYPE => digests("layers"),
         _ => fields.to_string(),
     }

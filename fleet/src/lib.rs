@@ -4,6 +4,7 @@ pub mod agents;
 pub mod audit;
 #[cfg(feature = "crd")]
 pub mod crd;
+pub mod decisions;
 pub mod diff;
 pub mod events;
 pub mod exception;
@@ -13,11 +14,14 @@ pub mod gist;
 pub mod manifest;
 pub mod packed;
 pub mod rollout;
-mod selector;
+pub mod selector;
 pub mod sets;
 pub mod signing;
 pub mod stats;
 pub mod time;
+
+use gatec_gate::bundle::Bundle;
+use gatec_gate::rule::{Rule, RuleId};
 
 /// The audience of the service-account token with which a pod proves who it is.
 pub const AUDIENCE: &str = "gatec";
@@ -36,4 +40,12 @@ pub struct Time(pub String);
 /// A token without what editors and shells put around it.
 pub fn bare_token(text: &str) -> &str {
     text.trim_start_matches('\u{feff}').trim()
+}
+
+/// The commitment with this id. A bundle holds them in order of id.
+pub fn commitment<'a>(bundle: &'a Bundle, id: &str) -> Option<&'a Rule> {
+    let rule = |number: &u32| bundle.rule(RuleId(*number)).ok();
+    let numbers = Vec::from_iter(0..bundle.rule_count());
+    let at = numbers.binary_search_by_key(&Some(id), |number| rule(number).map(|rule| rule.id.as_str())).ok()?;
+    rule(&numbers[at])
 }

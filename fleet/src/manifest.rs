@@ -1,4 +1,4 @@
-//! A bundle that was compiled elsewhere as Kubernetes manifests: its RuleBundles, and a set that refers to them.
+//! Kubernetes manifests: of a bundle that was compiled elsewhere, with a set that refers to it, and of an exception.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -7,6 +7,7 @@ use gatec_gate::bundle::Bundle;
 use gatec_gate::rule::Mode;
 use serde_json::{Value, json};
 
+use crate::exception::{self, Terms};
 use crate::packed;
 
 /// Client-side `kubectl apply` and Argo CD copy a whole object into an annotation, which may hold 256 KiB. In Base64
@@ -54,6 +55,21 @@ pub fn write(bundle: &Bundle, set: &Set) -> io::Result<String> {
         }
     }
     Ok(text + &document(kind, metadata, spec))
+}
+
+/// It has none of the labels by which GitOps tools know their own, and asks them not to prune it all the same.
+pub fn exception(terms: &Terms, namespace: &str) -> String {
+    let (spec, first) = (json!(terms), terms.commitments.first().map_or("", String::as_str).to_ascii_lowercase());
+    let words = first.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let stem = String::from_iter(words.flat_map(|word| [word, "-"]));
+    // Another exception for the same commitment must not replace this one.
+    let name = format!("{stem:.50}{:.8}", blake3::hash(spec.to_string().as_bytes()).to_hex().as_str());
+    let annotations = json!({
+        "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+        "argocd.argoproj.io/sync-options": "Prune=false",
+        "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    });
+    document(exception::KIND, json!({"name": name, "namespace": namespace, "annotations": annotations}), spec)
 }
 
 /// Values are JSON, which every YAML reader takes alike, even a name such as `no` or `1e3`.

@@ -41,7 +41,10 @@ enum Operator {
 }
 
 impl Selector {
-    #[cfg(feature = "crd")]
+    pub fn of(match_labels: Labels) -> Selector {
+        Selector { match_labels, match_expressions: Vec::new() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.match_labels.is_empty() && self.match_expressions.is_empty()
     }
@@ -49,6 +52,25 @@ impl Selector {
     pub fn matches(&self, labels: &Labels) -> bool {
         self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
             && self.match_expressions.iter().all(|requirement| requirement.holds(labels))
+    }
+
+    /// Whether `other` selects all that this does. Requirements on different labels have no bearing on each other.
+    pub(crate) fn is_within(&self, other: &Selector) -> bool {
+        let named = || self.labels().chain(other.labels());
+        // No label has the value `*`, so that stands for every value that neither names.
+        let candidates = |key: &str| {
+            let values = named().filter(|(own, _)| *own == key).flat_map(|(_, values)| values.iter().cloned());
+            let present = values.chain(["*".into()]).map(|value| Labels::from([(key.to_owned(), value)]));
+            Vec::from_iter(present.chain([Labels::new()]))
+        };
+        let is_narrower = |key| candidates(key).iter().all(|it| !self.allows(key, it) || other.allows(key, it));
+        let is_impossible = |key| !candidates(key).iter().any(|it| self.allows(key, it));
+        named().all(|(key, _)| is_narrower(key)) || named().any(|(key, _)| is_impossible(key))
+    }
+
+    fn allows(&self, key: &str, labels: &Labels) -> bool {
+        self.match_labels.get(key).is_none_or(|value| labels.get(key) == Some(value))
+            && self.match_expressions.iter().all(|requirement| requirement.key != key || requirement.holds(labels))
     }
 
     /// The labels that it looks at, with the values that it names.
@@ -100,6 +122,29 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn one_selector_is_within_another_exactly_when_no_pod_shows_otherwise() {
+        let on = |key: &str| {
+            let lists = [("In", vec!["a"]), ("In", vec!["a", "b"]), ("NotIn", vec!["a"])];
+            let bare = [("Exists", vec![]), ("DoesNotExist", vec![])];
+            let requirement = |(operator, values)| json!({"key": key, "operator": operator, "values": values});
+            Vec::from_iter(lists.into_iter().chain(bare).map(requirement))
+        };
+        let requirements = [on("x"), on("y")].concat();
+        let pairs =
+            requirements.iter().flat_map(|a| requirements.iter().map(move |b| json!({"matchExpressions": [a, b]})));
+        let selectors = pairs.chain([json!({}), json!({"matchLabels": {"x": "a"}})]);
+        let selectors = Vec::from_iter(selectors.map(|selector| Selector::deserialize(selector).unwrap()));
+        let values = [None, Some("a"), Some("b"), Some("c")];
+        let pod = |x: Option<&str>, y| {
+            Labels::from_iter([("x", x), ("y", y)].into_iter().filter_map(|(key, it)| Some((key.into(), it?.into()))))
+        };
+        let pods = Vec::from_iter(values.into_iter().flat_map(|x| values.map(|y| pod(x, y))));
+        for (a, b) in selectors.iter().flat_map(|a| selectors.iter().map(move |b| (a, b))) {
+            assert_eq!(a.is_within(b), pods.iter().all(|pod| !a.matches(pod) || b.matches(pod)), "{a:?} {b:?}");
+        }
+    }
 
     #[test]
     fn each_operator_means_what_it_does_in_kubernetes() {

@@ -9,7 +9,7 @@ use gatec_gate::recording::Recording;
 use gatec_gate::rule::{Mode, Verdict};
 use gatec_gate::tool::{self, Outline};
 use gatec_gate::verdict::{Cause, Facts};
-use gatec_gate::{Arena, Context, Decision, decide};
+use gatec_gate::{Arena, Context, Decision};
 use gatec_session::judge;
 
 use super::objection::{self, Objection};
@@ -17,7 +17,7 @@ use super::{Exchange, PROBE, PROBE_REPLY, denial, own_tools};
 use crate::approval::Ticket;
 use crate::disk::Disk;
 use crate::harness::{Answer, Call, Reply};
-use crate::policy::Stack;
+use crate::policy::{Excuse, Stack};
 use crate::printable::{self, Masker};
 use crate::replay::{self, Detail};
 
@@ -74,7 +74,7 @@ impl Exchange<'_> {
         reply
     }
 
-    /// Adds what stands against `action`, and the judge's events. An error says why it cannot be checked.
+    /// Adds what stands against `action`, and the events of the judge and of exceptions. An error says why it cannot be checked.
     fn weigh<'a>(
         &self,
         arena: &'a Arena,
@@ -84,7 +84,8 @@ impl Exchange<'_> {
         objections: &mut Vec<Objection<'a>>,
         events: &mut Vec<Event>,
     ) -> Result<Decision<'a>, String> {
-        let mut decision = decide(arena, &stack.layers, action, context).map_err(|error| {
+        let mut excuses = Vec::new();
+        let mut decision = stack.decide(arena, action, context, &mut excuses).map_err(|error| {
             stack.forget_compiled(&self.setup.home);
             format!("a policy's bundle is unusable: {error}")
         })?;
@@ -94,6 +95,7 @@ impl Exchange<'_> {
         if let Some(limit) = &decision.refusal {
             return Err(limit.to_string());
         }
+        events.extend(excuses.iter().map(|excuse| self.excused(excuse, action, stack)));
         let guard = self.guard(&decision, stack);
         if judge::is_needed(&decision) {
             match guard.as_ref().is_some_and(Objection::stops) {
@@ -104,6 +106,12 @@ impl Exchange<'_> {
         objections
             .extend(decision.findings.iter().map(|finding| Objection::of(finding, &decision, stack)).chain(guard));
         Ok(decision)
+    }
+
+    #[cold]
+    fn excused(&self, excuse: &Excuse, action: &Action, stack: &Stack) -> Event {
+        let bundle = stack.layers.get(excuse.finding.layer).map(|layer| layer.bundle.digest().to_string());
+        Event { bundle, ..self.event(&excuse.event_body(CallSummary::from(&Outline::of(action)))) }
     }
 
     /// Adds what `gatec replay` needs to the call's first contradiction, or if asked to an event of its own.

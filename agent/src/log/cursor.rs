@@ -31,7 +31,38 @@ pub struct Batch {
     pub end: Cursor,
 }
 
+/// A reader's own place in the log, which lasts through rotation.
+pub struct Tail {
+    log: Log,
+    at: Option<Cursor>,
+}
+
+impl Tail {
+    pub fn from_start(log: Log) -> Tail {
+        Tail { log, at: None }
+    }
+
+    /// Visits the events that have been added since the last time.
+    pub fn read(&mut self, mut visit: impl FnMut(Event)) -> io::Result<()> {
+        let segments = self.log.lock().and_then(|_lock| self.log.after(self.at.as_ref()))?;
+        for (file, at) in segments.into_iter().flatten().filter(|(_, at)| !at.head.is_empty()) {
+            scan(&file, self.at.insert(at), |event, _| {
+                visit(event);
+                ControlFlow::Continue(())
+            })?;
+        }
+        Ok(())
+    }
+}
+
 impl Log {
+    /// From the end. If the log cannot be read now, from its start.
+    pub fn tail(self) -> Tail {
+        let segments = self.lock().and_then(|_lock| self.after(None)).unwrap_or_default();
+        let newest = segments.into_iter().flatten().rfind(|(_, at)| !at.head.is_empty());
+        Tail { at: newest.and_then(|(file, at)| Some(Cursor { offset: file.metadata().ok()?.len(), ..at })), log: self }
+    }
+
     /// The next events to ship, or `None` when all are shipped. A batch ends with the event that reaches a limit.
     pub fn unshipped(&self, max_events: usize, max_bytes: usize) -> io::Result<Option<Batch>> {
         let _lock = self.lock()?;
@@ -73,12 +104,16 @@ impl Log {
     fn remaining(&self) -> io::Result<Vec<Option<(File, Cursor)>>> {
         let saved = if_present(fs::read(self.folder.join(FILE)))?;
         let saved: Option<Cursor> = saved.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        self.after(saved.as_ref())
+    }
+
+    fn after(&self, saved: Option<&Cursor>) -> io::Result<Vec<Option<(File, Cursor)>>> {
         let mut segments = Vec::new();
         for file in self.open_segments()? {
             let mut head = Vec::new();
             (&file).take(HEAD_BYTES).read_to_end(&mut head)?;
             let mut start = Cursor { v: 1, head: String::from_utf8_lossy(&head).into_owned(), offset: 0 };
-            if let Some(saved) = saved.as_ref().filter(|saved| saved.head == start.head) {
+            if let Some(saved) = saved.filter(|saved| saved.head == start.head) {
                 segments.fill_with(|| None);
                 start.offset = if saved.offset <= file.metadata()?.len() { saved.offset } else { 0 };
             }

@@ -18,7 +18,7 @@ use gatec_gate::text::clip;
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub use self::cursor::{Batch, Cursor};
+pub use self::cursor::{Batch, Cursor, Tail};
 use crate::home::{self, Home, if_present};
 use crate::sidecar::{Request, Sidecar};
 

@@ -1,6 +1,7 @@
 //! The stack of policies that a call is checked against: managed, synced, user and repository.
 
 mod cache;
+mod exceptions;
 mod pinned;
 
 use std::fs;
@@ -13,6 +14,7 @@ use gatec_gate::bundle::{Bundle, BundleError};
 use gatec_gate::event::StackEntry;
 use gatec_gate::rule::Mode;
 
+pub use self::exceptions::{Exceptions, Excuse};
 use crate::config::{self, Config, Options, Setup};
 use crate::home::Home;
 
@@ -69,6 +71,7 @@ pub struct Stack {
     pub sources: Vec<Source>,
     /// What kept out a policy that only observes, and so cannot deny, or one whose last good bundle stands in for it.
     pub skipped: Vec<Error>,
+    pub exceptions: Exceptions,
 }
 
 /// A file that cannot be looked at counts, so that the error is reported.
@@ -98,8 +101,9 @@ impl Stack {
         }
         if options.bundles.is_empty() {
             stack.add_configured(home, "managed", &config::managed_folder(), &setup.managed)?;
-            if let Some(layers) = crate::sync::active(home.sync_root(), pins)? {
+            if let Some((layers, synced)) = crate::sync::active(home.sync_root(), pins)? {
                 is_enrolled = true;
+                stack.exceptions = Exceptions::new(stack.layers.len(), synced);
                 for layer in layers {
                     stack.push(layer, Source { origin: "synced", path: home.synced(), includes: Vec::new() });
                 }

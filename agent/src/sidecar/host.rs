@@ -53,7 +53,7 @@ impl Host {
     /// `sync` has checked the signatures, and each hook checks them again.
     fn ready(&self) -> Response {
         match crate::sync::active(self.setup.home.root(), Pins::default()) {
-            Ok(Some(layers)) if !layers.is_empty() => Response::Done,
+            Ok(Some((layers, _))) if !layers.is_empty() => Response::Done,
             Ok(Some(_)) => Response::Busy("no ClusterCommitmentSet or CommitmentSet selects this pod".into()),
             Ok(None) => Response::Busy("no policy has arrived yet; the log of the container `gatec` says why".into()),
             Err(error) => Response::Busy(error.to_string()),

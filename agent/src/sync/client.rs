@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gatec_fleet::Problem;
+use gatec_fleet::agents::KEY_HEADER;
 use gatec_fleet::feed::HEARTBEAT;
 use gatec_session::net::{self, is_loopback};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
 
 use super::Error;
+use crate::home::{self, Home};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: usize = 16 << 20;
@@ -39,6 +41,8 @@ pub struct Server {
     url: Url,
     token: Token,
     authorities: Option<PathBuf>,
+    /// An agent's secret, which tells it from the others with its token.
+    key: Option<String>,
 }
 
 impl Server {
@@ -55,9 +59,21 @@ impl Server {
         if url.scheme() == "http" && !is_loopback(&url) && !allow_http {
             return refuse("the token would cross the network in clear; use https://, or pass --allow-http");
         }
-        let server = Server { url, token, authorities };
+        let server = Server { url, token, authorities, key: None };
         server.token.read()?;
         Ok(server)
+    }
+
+    /// Speaks as the agent that lives in `home`. Where its key cannot be saved, it lasts as long as this process.
+    pub fn for_agent(self, home: &Home) -> Server {
+        let path = home.agent_key();
+        let is_key = |key: &String| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let key = fs::read_to_string(&path).ok().filter(is_key).unwrap_or_else(|| {
+            let key = format!("{:016x}{:016x}", home::random(), home::random());
+            home::replace(&path, key.as_bytes()).ok();
+            key
+        });
+        Server { key: Some(key), ..self }
     }
 
     /// Reads the authorities anew, so that reconnecting picks up a rotation.
@@ -88,7 +104,8 @@ impl Client<'_> {
     pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, Error> {
         let mut url = self.server.url.clone();
         url.set_path(&format!("{}{path}", self.server.url.path().trim_end_matches('/')));
-        Ok(self.http.request(method, url).bearer_auth(self.server.token.read()?))
+        let request = self.http.request(method, url).bearer_auth(self.server.token.read()?);
+        Ok(self.server.key.iter().fold(request, |request, key| request.header(KEY_HEADER, key)))
     }
 }
 

@@ -9,7 +9,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use gatec_fleet::signing::Pins;
+use gatec_fleet::exception::Exception;
+use gatec_fleet::signing::{self, Pins};
 use gatec_fleet::{feed, packed};
 use gatec_gate::Layer;
 use gatec_gate::bundle::{Bundle, Digest};
@@ -25,16 +26,42 @@ const VERSION: u32 = 1;
 /// A reader that loses a race with pruning reads the newer stack.
 const READ_ATTEMPTS: usize = 8;
 
-#[derive(Serialize, Deserialize)]
-struct Stack {
+/// `stack.json`. It has the exceptions too, so that the hook opens no other file to learn that there are none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Synced {
     version: u32,
-    layers: Vec<feed::Layer>,
+    pub layers: Vec<feed::Layer>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<Exception>,
 }
 
-/// The synced layers: `None` if this home has never received a stack, and empty if nothing selects it.
-pub fn active(home: &Path, pins: Pins) -> Result<Option<Vec<Layer>>, Error> {
+/// Why a layer was not activated.
+#[derive(Clone, Debug)]
+pub(super) struct Refusal {
+    pub reason: String,
+    /// The same bundle would be refused again, however well it arrived.
+    pub is_final: bool,
+}
+
+impl<E: std::error::Error> From<E> for Refusal {
+    fn from(error: E) -> Refusal {
+        Refusal::passing(error.to_string())
+    }
+}
+
+impl Refusal {
+    fn passing(reason: impl Into<String>) -> Refusal {
+        Refusal { reason: reason.into(), is_final: false }
+    }
+}
+
+/// The synced layers, opened: `None` if this home has never received a stack, and empty if nothing selects it.
+pub fn active(home: &Path, pins: Pins) -> Result<Option<(Vec<Layer>, Synced)>, Error> {
     let folder = Folder::of(&Home::new(home), pins);
-    let open = || folder.layers()?.map(|layers| layers.iter().map(|layer| folder.open(layer)).collect()).transpose();
+    let open_all = |synced: Synced| {
+        Ok((synced.layers.iter().map(|layer| folder.open(layer)).collect::<Result<_, Error>>()?, synced))
+    };
+    let open = || folder.read()?.map(open_all).transpose();
     (1..READ_ATTEMPTS).find_map(|_| open().ok()).map_or_else(open, Ok)
 }
 
@@ -46,30 +73,57 @@ impl<'a> Folder<'a> {
         Folder(home.synced(), pins)
     }
 
-    /// The active stack, if every byte of it is as it was received.
-    pub fn intact(&self) -> Option<Vec<feed::Layer>> {
-        self.layers().ok()?.filter(|layers| layers.iter().all(|layer| self.verify(layer).is_ok()))
+    /// What is active, if every byte of it is as it was received.
+    pub fn intact(&self) -> Option<Synced> {
+        self.read().ok()?.filter(|synced| synced.layers.iter().all(|layer| self.verify(layer).is_ok()))
     }
 
-    /// Puts all of `layers` in force, or none. `received` has, packed, the bundles that are not here yet.
-    pub fn activate(&self, layers: &[feed::Layer], received: &HashMap<Digest, Vec<u8>>) -> Result<(), Error> {
+    /// Puts `wanted` in force in one step, less what [`feed::fall_back`] keeps for the layers that are refused.
+    /// `received` has, packed, the bundles that are not here yet. Returns what is active, if anything is, and the
+    /// refusals by [`feed::Layer::parcel`].
+    pub fn activate(
+        &self,
+        wanted: &[feed::Layer],
+        received: &HashMap<Digest, Vec<u8>>,
+        exceptions: &[Exception],
+    ) -> Result<(Option<Synced>, HashMap<Digest, Refusal>), Error> {
         let lock = home::open_private(&self.0.join(LOCK), OpenOptions::new().append(true).create(true));
         let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(Error::at(&self.0))?;
-        for layer in layers.iter().filter(|layer| self.verify(layer).is_err()) {
-            let refuse = |reason: String| Error::BadBundle { layer: layer.name.clone(), reason };
-            let bundle = received.get(&layer.parcel()).ok_or_else(|| refuse("it did not arrive".into()))?;
-            let written = self.write(&self.path(layer), |file| packed::unpack(bundle, file));
-            written.map_err(|error| refuse(error.to_string()))?;
-            self.verify(layer).map_err(refuse)?;
+        let refuse = |layer: &feed::Layer| Some((layer.parcel(), self.obtain(layer, received).err()?));
+        let refusals = HashMap::from_iter(wanted.iter().filter_map(refuse));
+        let is_usable = |layer: &feed::Layer| !refusals.contains_key(&layer.parcel());
+        let before = self.read().ok().flatten();
+        let last_good = before.as_ref().map(|before| &before.layers[..]);
+        let is_good = |layer: &feed::Layer| (wanted.contains(layer) && is_usable(layer)) || self.verify(layer).is_ok();
+        let Some(layers) = feed::fall_back(wanted, last_good, is_usable).filter(|layers| layers.iter().all(is_good))
+        else {
+            // The server does not send the good ones again.
+            self.prune(wanted.iter().filter(|layer| is_usable(layer)).chain(last_good.into_iter().flatten()));
+            return Ok((None, refusals));
+        };
+        let synced = Synced { version: VERSION, layers, exceptions: exceptions.to_vec() };
+        if before.as_ref() != Some(&synced) {
+            self.save(STACK, &synced)?;
         }
-        let stack = Stack { version: VERSION, layers: layers.to_vec() };
-        let path = self.0.join(STACK);
-        self.write(&path, |file| file.write_all(&serde_json::to_vec(&stack)?)).map_err(Error::at(&path))?;
-        self.prune(layers);
-        Ok(())
+        self.prune(synced.layers.iter());
+        Ok((Some(synced), refusals))
     }
 
-    fn layers(&self) -> Result<Option<Vec<feed::Layer>>, Error> {
+    pub fn save(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
+        let path = self.0.join(name);
+        self.write(&path, |file| file.write_all(&serde_json::to_vec(value)?)).map_err(Error::at(&path))
+    }
+
+    fn obtain(&self, layer: &feed::Layer, received: &HashMap<Digest, Vec<u8>>) -> Result<(), Refusal> {
+        if self.verify(layer).is_ok() {
+            return Ok(());
+        }
+        let bundle = received.get(&layer.parcel()).ok_or_else(|| Refusal::passing("it did not arrive"))?;
+        self.write(&self.path(layer), |file| packed::unpack(bundle, file))?;
+        self.verify(layer)
+    }
+
+    fn read(&self) -> Result<Option<Synced>, Error> {
         let path = self.0.join(STACK);
         let damaged = |reason: String| Error::Damaged { path: path.clone(), reason };
         let Some(bytes) = if_present(fs::read(&path)).map_err(|error| damaged(error.to_string()))? else {
@@ -77,8 +131,8 @@ impl<'a> Folder<'a> {
             return if self.0.join(LOCK).exists() { Err(damaged("it is missing".into())) } else { Ok(None) };
         };
         match serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))? {
-            Stack { version: VERSION, layers } => Ok(Some(layers)),
-            Stack { version, .. } => Err(damaged(format!("its version, {version}, needs a newer gatec"))),
+            synced @ Synced { version: VERSION, .. } => Ok(Some(synced)),
+            Synced { version, .. } => Err(damaged(format!("its version, {version}, needs a newer gatec"))),
         }
     }
 
@@ -88,20 +142,23 @@ impl<'a> Folder<'a> {
     }
 
     fn open(&self, layer: &feed::Layer) -> Result<Layer, Error> {
-        let bundle = self.bundle(layer).map_err(|reason| Error::Damaged { path: self.path(layer), reason })?;
-        Ok(Layer { bundle, mode: layer.mode })
+        let damaged = |Refusal { reason, .. }| Error::Damaged { path: self.path(layer), reason };
+        Ok(Layer { bundle: self.bundle(layer).map_err(damaged)?, mode: layer.mode })
     }
 
-    fn bundle(&self, layer: &feed::Layer) -> Result<Bundle, String> {
-        let bundle = Bundle::open(&self.path(layer)).map_err(|error| error.to_string())?;
+    pub fn bundle(&self, layer: &feed::Layer) -> Result<Bundle, Refusal> {
+        let bundle = Bundle::open(&self.path(layer))?;
         if (bundle.digest(), bundle.edition()) != (layer.digest, layer.edition) {
-            return Err("it has another digest".into());
+            return Err(Refusal::passing("it has another digest"));
         }
-        self.1.check(&bundle).map(|()| bundle).map_err(|refusal| refusal.to_string())
+        self.1.check(&bundle).map(|()| bundle).map_err(|refusal| Refusal {
+            is_final: !matches!(refusal, signing::Refusal::Damaged(_)),
+            reason: refusal.to_string(),
+        })
     }
 
-    fn verify(&self, layer: &feed::Layer) -> Result<(), String> {
-        self.bundle(layer)?.verify().map_err(|error| error.to_string())
+    fn verify(&self, layer: &feed::Layer) -> Result<(), Refusal> {
+        Ok(self.bundle(layer)?.verify()?)
     }
 
     /// The folder decides who may read: in a pod, the hook can run as another user than `sync`.
@@ -111,10 +168,11 @@ impl<'a> Folder<'a> {
     }
 
     /// What cannot be removed now is tried again at the next activation.
-    fn prune(&self, layers: &[feed::Layer]) {
+    fn prune<'l>(&self, kept: impl Iterator<Item = &'l feed::Layer>) {
+        let kept = Vec::from_iter(kept.map(|layer| self.path(layer)));
         for path in fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let ours = path.extension().is_some_and(|extension| extension == "bundle" || extension == "tmp");
-            if ours && !layers.iter().any(|layer| self.path(layer) == path) {
+            if ours && !kept.contains(&path) {
                 fs::remove_file(path).ok();
             }
         }
@@ -146,7 +204,7 @@ mod tests {
         let home = Home::new(root.path());
         assert!(active(home.root(), Pins::default()).unwrap().is_none());
         let folder = Folder::of(&home, Pins::default());
-        folder.activate(layers, received).unwrap();
+        folder.activate(layers, received, &[]).unwrap();
         (root, home, folder)
     }
 
@@ -158,13 +216,14 @@ mod tests {
         std::thread::scope(|scope| {
             let writer = scope.spawn(|| {
                 for (layers, received) in deliveries.iter().cycle().take(40) {
-                    folder.activate(layers, received).unwrap();
+                    folder.activate(layers, received, &[]).unwrap();
                 }
             });
             while !writer.is_finished() {
                 let seen = active(home.root(), Pins::default())
                     .unwrap()
                     .unwrap()
+                    .0
                     .iter()
                     .map(|layer| layer.bundle.digest())
                     .collect();
@@ -175,10 +234,11 @@ mod tests {
     }
 
     #[test]
-    fn one_bad_download_leaves_the_whole_stack_as_it_was() {
-        let old = delivery(&["a"]);
+    fn a_bad_download_leaves_its_layer_as_it_was_and_holds_back_no_other() {
+        let old = delivery(&["a", "z"]);
         let (_root, _home, folder) = synced(&old);
-        let (layers, received) = delivery(&["b", "c"]);
+        let (mut layers, received) = delivery(&["b", "c"]);
+        (layers[0].name, layers[1].name) = ("a".into(), "z".into());
         let good = &received[&layers[1].digest];
         let mut flipped = Vec::new();
         packed::unpack(good, &mut flipped).unwrap();
@@ -188,8 +248,14 @@ mod tests {
         for bad in [Vec::new(), good[..good.len() / 2].to_vec(), packed::pack(&flipped).unwrap(), another] {
             let mut received = received.clone();
             received.insert(layers[1].digest, bad);
-            assert!(matches!(folder.activate(&layers, &received), Err(Error::BadBundle { .. })));
-            assert_eq!(folder.intact().as_ref(), Some(&old.0));
+            let (_, refusals) = folder.activate(&layers, &received, &[]).unwrap();
+            assert!(!refusals[&layers[1].digest].is_final);
+            assert_eq!(folder.intact().unwrap().layers, [layers[0].clone(), old.0[1].clone()]);
+
+            let bare = TempDir::new().unwrap();
+            let (first, _) =
+                Folder::of(&Home::new(bare.path()), Pins::default()).activate(&layers, &received, &[]).unwrap();
+            assert!(first.is_none() && active(bare.path(), Pins::default()).is_err(), "half of a first policy");
         }
     }
 
@@ -202,8 +268,8 @@ mod tests {
             assert!(active(home.root(), Pins::default()).is_err());
             fs::remove_file(&path).unwrap();
             assert!(active(home.root(), Pins::default()).is_err());
-            folder.activate(&stack.0, &stack.1).unwrap();
-            assert_eq!(active(home.root(), Pins::default()).unwrap().unwrap().len(), 2);
+            folder.activate(&stack.0, &stack.1, &[]).unwrap();
+            assert_eq!(active(home.root(), Pins::default()).unwrap().unwrap().0.len(), 2);
         }
     }
 }

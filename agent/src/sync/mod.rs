@@ -5,17 +5,23 @@
 mod client;
 mod folder;
 mod receive;
+mod report;
 mod run;
 mod ship;
+mod status;
+mod tally;
 
 use std::io;
 use std::path::PathBuf;
 
+use gatec_fleet::exception::Exception;
 use gatec_fleet::feed::{FrameError, Layer};
 
 pub use self::client::{Server, Token};
-pub use self::folder::active;
+pub use self::folder::{Synced, active};
+pub use self::report::agents;
 pub use self::run::{events, follow, once, ship_all};
+pub use self::status::Status;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -33,8 +39,10 @@ pub enum Error {
     Held(String),
     #[error("the synced policy cannot be used: {}: {reason}; `gatec sync` restores it", path.display())]
     Damaged { path: PathBuf, reason: String },
-    #[error("the bundle of {layer} was refused, and the policy stays as it was: {reason}")]
-    BadBundle { layer: String, reason: String },
+    #[error("{0}")]
+    BadBundle(String),
+    #[error("cannot carry out a person's decision: {0}")]
+    Decision(io::Error),
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: io::Error },
     #[error("cannot start: {0}")]
@@ -51,7 +59,12 @@ impl Error {
 #[derive(Debug)]
 pub enum Progress<'a> {
     Activated(&'a [Layer]),
+    Exceptions(&'a [Exception]),
+    /// Which layers stay as they were, and why. The others are current.
+    Refused(&'a str),
     Current,
+    /// The controller cannot be reached.
+    CutOff(&'a Status),
     Held(&'a str),
     /// Why the server gives an older policy than its files hold.
     Stale(&'a str),

@@ -2,72 +2,105 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use gatec_fleet::audit::Decision;
 use gatec_fleet::events::Activation;
-use gatec_fleet::feed::{self, Abilities, Decoder, Frame, Hold, Layer, Message, Subscription};
-use gatec_fleet::signing::Pins;
+use gatec_fleet::exception::Exception;
+use gatec_fleet::feed::{self, Abilities, Decoder, Frame, FrameError, Hold, Layer, Message, Subscription};
 use gatec_gate::bundle::Digest;
 use reqwest::{Method, Response};
 
-use super::client::{self, Server};
-use super::folder::Folder;
+use super::client::{self, Client, Server};
+use super::folder::{Refusal, Synced};
+use super::report::Reporter;
 use super::{Error, Progress, Report};
-use crate::home::Home;
 use crate::log::{self, Log};
 
+#[derive(Clone, PartialEq)]
+pub(super) enum Standing {
+    Current,
+    Held(Hold),
+    /// Which bundles were refused for good, and why.
+    Refused(String),
+}
+
 pub(super) struct Feed<'a> {
-    home: &'a Home,
-    folder: Folder<'a>,
+    reporter: &'a Reporter<'a>,
     report: Report<'a>,
+    client: Client<'a>,
     response: Response,
     decoder: Decoder,
     frames: VecDeque<Frame>,
     received: HashMap<Digest, Vec<u8>>,
-    /// What the server believes is active here.
-    active: Option<Vec<Layer>>,
+    active: Option<Synced>,
+    /// The server's, which wait here while there is no stack.
+    exceptions: Vec<Exception>,
+    /// The layers of the server's last stack that are not active. It believes that they are, and does not send them again.
+    refused: Vec<(Layer, Refusal)>,
+    decisions: Vec<Decision>,
+    standing: Option<Standing>,
     /// The server has said that it gives an older policy than its files hold.
     pub is_stale: bool,
 }
 
 impl<'a> Feed<'a> {
-    pub async fn open(home: &'a Home, pins: Pins<'a>, server: &Server, report: Report<'a>) -> Result<Feed<'a>, Error> {
-        let folder = Folder::of(home, pins);
-        let subscription = Subscription { abilities: Abilities::of_this_version(), active: folder.intact() };
-        let response = client::send(server.client()?.request(Method::POST, feed::PATH)?.json(&subscription)).await?;
-        let (decoder, frames, received) = Default::default();
+    pub async fn open(reporter: &'a Reporter<'a>, server: &'a Server, report: Report<'a>) -> Result<Feed<'a>, Error> {
+        let (client, active) = (server.client()?, reporter.folder.intact());
+        reporter.run(active.as_ref());
+        let (layers, exceptions) = active.clone().map(|synced| (synced.layers, synced.exceptions)).unzip();
+        let subscription = Subscription { abilities: Abilities::of_this_version(), active: layers };
+        let response = client::send(client.request(Method::POST, feed::PATH)?.json(&subscription)).await?;
+        let (decoder, frames, received, refused, decisions, standing, is_stale) = Default::default();
+        let exceptions = exceptions.unwrap_or_default();
         Ok(Feed {
-            home,
-            folder,
+            reporter,
             report,
+            client,
             response,
             decoder,
             frames,
             received,
-            active: subscription.active,
-            is_stale: false,
+            active,
+            exceptions,
+            refused,
+            decisions,
+            standing,
+            is_stale,
         })
     }
 
-    /// Activates what arrives, until the server says where that leaves us: current, or held.
-    pub async fn standing(&mut self) -> Result<Option<Hold>, Error> {
-        loop {
+    /// Carries out what arrives, until the server says where that leaves us. What a new connection might put right is
+    /// an error, once all else is done.
+    pub async fn standing(&mut self) -> Result<Standing, Error> {
+        let hold = loop {
             let Frame { message, payload } = self.frame().await?;
             match message {
                 Message::Bundle { digest } => drop(self.received.insert(digest, payload)),
-                Message::Stack { layers } => self.activate(layers)?,
+                Message::Stack { layers } => self.take_stack(&layers)?,
+                Message::Exceptions => self.take_exceptions(&payload)?,
+                Message::Decision { decision } => self.decisions.push(decision),
                 Message::Stale { reason } => {
                     self.is_stale = true;
                     (self.report)(Progress::Stale(&reason));
                 }
-                Message::Current => return Ok(None),
-                Message::Hold(hold) => return Ok(Some(hold)),
+                Message::Current => break None,
+                Message::Hold(hold) => break Some(hold),
                 Message::Unknown => {}
             }
+        };
+        let refusal = self.refusal();
+        let standing = refusal.clone().map(Standing::Refused).or(hold.clone().map(Standing::Held));
+        let standing = standing.unwrap_or(Standing::Current);
+        let is_news = self.standing.replace(standing.clone()).as_ref() != Some(&standing);
+        self.reporter.hear(hold.as_ref().map(|hold| hold.reason.as_str()), refusal.as_deref(), is_news);
+        match refusal.filter(|_| self.refused.iter().any(|(_, refusal)| !refusal.is_final)) {
+            Some(reason) => Err(Error::BadBundle(reason)),
+            None => Ok(standing),
         }
     }
 
     /// Whether something else has changed the folder. A new connection puts it right.
     pub fn has_drifted(&self) -> bool {
-        self.folder.intact() != self.active
+        self.reporter.folder.intact() != self.active
     }
 
     async fn frame(&mut self) -> Result<Frame, Error> {
@@ -83,14 +116,49 @@ impl<'a> Feed<'a> {
         }
     }
 
-    fn activate(&mut self, layers: Vec<Layer>) -> Result<(), Error> {
-        self.folder.activate(&layers, &std::mem::take(&mut self.received))?;
-        (self.report)(Progress::Activated(&layers));
-        let mut event = log::event(&Activation { layers: layers.clone() });
-        if let [only] = &layers[..] {
-            event.bundle = Some(only.digest.to_string());
+    fn take_stack(&mut self, wanted: &[Layer]) -> Result<(), Error> {
+        let mut refusals = self.activate(wanted)?;
+        refusals.iter_mut().for_each(|(parcel, refusal)| {
+            self.refused.iter().filter(|(old, _)| old.parcel() == *parcel).for_each(|(_, old)| *refusal = old.clone());
+        });
+        let refused = |layer: &Layer| Some((layer.clone(), refusals.get(&layer.parcel())?.clone()));
+        self.refused = wanted.iter().filter_map(refused).collect();
+        Ok(())
+    }
+
+    fn take_exceptions(&mut self, json: &[u8]) -> Result<(), Error> {
+        let exceptions: Vec<Exception> = serde_json::from_slice(json).map_err(FrameError::Malformed)?;
+        if exceptions != self.exceptions {
+            self.exceptions = exceptions;
+            if let Some(active) = self.active.clone() {
+                self.activate(&active.layers)?;
+            }
+            (self.report)(Progress::Exceptions(&self.exceptions));
         }
-        self.active = Some(layers);
-        Log::new(self.home).append(&[event]).map_err(Error::at(self.home.events()))
+        Ok(())
+    }
+
+    fn activate(&mut self, wanted: &[Layer]) -> Result<HashMap<Digest, Refusal>, Error> {
+        let Reporter { home, folder, .. } = self.reporter;
+        self.reporter.count();
+        let (active, refusals) = folder.activate(wanted, &std::mem::take(&mut self.received), &self.exceptions)?;
+        self.reporter.run(active.as_ref());
+        let before = std::mem::replace(&mut self.active, active).map(|synced| synced.layers);
+        if let Some(Synced { layers, .. }) = self.active.as_ref().filter(|now| before.as_ref() != Some(&now.layers)) {
+            (self.report)(Progress::Activated(layers));
+            let mut event = log::event(&Activation { layers: layers.clone() });
+            if let [only] = &layers[..] {
+                event.bundle = Some(only.digest.to_string());
+            }
+            Log::new(home).append(&[event]).map_err(Error::at(home.events()))?;
+        }
+        Ok(refusals)
+    }
+
+    fn refusal(&self) -> Option<String> {
+        let ((layer, Refusal { reason, .. }), others) = self.refused.split_first()?;
+        let more = if others.is_empty() { String::new() } else { format!(" (and of {} more)", others.len()) };
+        let outcome = if self.active.is_some() { "that layer stays as it was" } else { "there is no policy yet" };
+        Some(format!("the bundle of {}{more} was refused, and {outcome}: {reason}", layer.name))
     }
 }

@@ -12,7 +12,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::client::{self, Server};
-use super::receive::Feed;
+use super::receive::{Feed, Standing};
+use super::report::Reporter;
 use super::{Error, Progress, Report, ship};
 use crate::home::{self, Home};
 
@@ -26,11 +27,13 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// Brings the policy up to date and ships the log. Events go out even if the policy cannot come in.
 pub fn once(home: &Home, pins: Pins, server: &Server, report: Report) -> Result<(), Error> {
     block_on(async {
-        let mut feed = Feed::open(home, pins, server, report).await?;
+        let reporter = Reporter::new(home, pins);
+        let mut feed = Feed::open(&reporter, server, report).await.inspect_err(|error| drop(reporter.fail(error)))?;
         let received = catch_up(&mut feed).await;
         if received.is_ok() && !feed.is_stale {
             report(Progress::Current);
         }
+        reporter.report_last(server, false).await;
         let shipped = ship::drain(home, &server.client()?, report).await;
         received.and(shipped.map(|count| report(Progress::Shipped(count))))
     })
@@ -39,13 +42,13 @@ pub fn once(home: &Home, pins: Pins, server: &Server, report: Report) -> Result<
 async fn catch_up(feed: &mut Feed<'_>) -> Result<(), Error> {
     let mut standing = feed.standing().await?;
     let deadline = Instant::now() + PATIENCE;
-    while let Some(hold) = standing {
+    while let Standing::Held(hold) = standing {
         if hold.stalled {
             return Err(Error::Held(hold.reason));
         }
         standing = timeout_at(deadline, feed.standing()).await.map_err(|_| Error::Held(hold.reason))??;
     }
-    Ok(())
+    if let Standing::Refused(reason) = standing { Err(Error::BadBundle(reason)) } else { Ok(()) }
 }
 
 /// Follows the feed and ships the log until SIGTERM or SIGINT, then ships what is left.
@@ -54,13 +57,15 @@ pub fn follow(home: &Home, pins: Pins, server: &Server, report: Report) -> Resul
         server.client()?;
         let mut terminate = signal(SignalKind::terminate()).map_err(Error::Start)?;
         let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::Start)?;
+        let reporter = Reporter::new(home, pins);
         tokio::select! {
-            _ = retry(report, async |pause| receive(home, pins, server, report, pause).await) => {}
+            _ = retry(report, async |pause| receive(&reporter, server, report, pause).await) => {}
+            _ = reporter.keep_reporting(server, report) => {}
             _ = retry(report, async |pause| keep_shipping(home, server, report, pause).await) => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
-        ship_last(home, server, report).await
+        tokio::join!(ship_last(home, server, report), reporter.report_last(server, true)).0
     })
 }
 
@@ -75,20 +80,27 @@ async fn ship_last(home: &Home, server: &Server, report: Report<'_>) -> Result<(
     timeout(LAST_SHIPMENT, ship::drain(home, &client, report)).await.map_err(late)?.map(drop)
 }
 
-async fn receive(home: &Home, pins: Pins<'_>, server: &Server, report: Report<'_>, pause: &Pause) -> Result<(), Error> {
-    let mut feed = Feed::open(home, pins, server, report).await?;
-    let mut reported = None;
-    loop {
-        let standing = feed.standing().await?;
-        pause.reset();
-        if feed.has_drifted() {
-            return Ok(());
+async fn receive(reporter: &Reporter<'_>, server: &Server, report: Report<'_>, pause: &Pause) -> Result<(), Error> {
+    let follow = async {
+        let mut feed = Feed::open(reporter, server, report).await?;
+        let mut reported = None;
+        loop {
+            let standing = feed.standing().await?;
+            pause.reset();
+            if feed.has_drifted() {
+                return Ok(());
+            }
+            if reported.as_ref() != Some(&standing) {
+                report(match &standing {
+                    Standing::Current => Progress::Current,
+                    Standing::Held(hold) => Progress::Held(&hold.reason),
+                    Standing::Refused(reason) => Progress::Refused(reason),
+                });
+                reported = Some(standing);
+            }
         }
-        if reported.as_ref() != Some(&standing) {
-            report(standing.as_ref().map_or(Progress::Current, |hold| Progress::Held(&hold.reason)));
-            reported = Some(standing);
-        }
-    }
+    };
+    follow.await.inspect_err(|error| reporter.fail(error).iter().for_each(|status| report(Progress::CutOff(status))))
 }
 
 async fn keep_shipping(home: &Home, server: &Server, report: Report<'_>, pause: &Pause) -> Result<(), Error> {
@@ -144,7 +156,7 @@ pub fn events(server: &Server, query: Query) -> Result<impl Iterator<Item = Resu
     Ok(pages.flatten())
 }
 
-fn runtime() -> Result<tokio::runtime::Runtime, Error> {
+pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Error> {
     tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Start)
 }
 

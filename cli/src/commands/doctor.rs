@@ -1,14 +1,14 @@
 //! `gatec doctor`
 
 use std::io::{self, Write};
-use std::time::Duration;
 
 use gatec_agent::config::Options;
 use gatec_agent::doctor::{self, Health, Policies};
 use gatec_agent::harness::{self, Harness};
 use gatec_agent::install::{self, Places, Scope};
 use gatec_agent::judge;
-use gatec_agent::printable::lines;
+use gatec_agent::printable::{line, lines};
+use gatec_fleet::agents::rounded;
 use gatec_gate::rule::{FailMode, Mode};
 use gatec_session::model::{Api, Client, Environment};
 
@@ -75,6 +75,16 @@ fn print_policies(out: &mut impl Write, policies: &Policies) -> io::Result<()> {
     for problem in &policies.skipped {
         writeln!(out, "  skipped: {}", lines(problem))?;
     }
+    for exception in &policies.exceptions {
+        let (commitments, name) = (exception.commitments.join(", "), &exception.name);
+        let excused = format!("{commitments} until {:.0}, by {name}: {}", exception.expires, exception.reason);
+        writeln!(out, "  excused: {}", line(&excused))?;
+    }
+    if let Some(status) = &policies.sync {
+        let state = if status.is_stale() { "STALE" } else { "current" };
+        let problem = status.problem.as_ref().map(|problem| format!(": {}", line(problem))).unwrap_or_default();
+        writeln!(out, "  The fleet's policy is {state}; {}{problem}", status.freshness())?;
+    }
     Ok(())
 }
 
@@ -121,13 +131,4 @@ fn print_judge(out: &mut impl Write, options: &Options, policies: &Policies) -> 
         writeln!(out, "  With no answer from a judge, the {count} semantic commitments of {digest:.12} {result}.")?;
     }
     Ok(!matches!(health, Some(Err(_))))
-}
-
-fn rounded(age: Duration) -> String {
-    match age.as_secs() {
-        seconds @ ..120 => format!("{seconds} s"),
-        seconds @ ..7200 => format!("{} min", seconds / 60),
-        seconds @ ..172_800 => format!("{} h", seconds / 3600),
-        seconds => format!("{} days", seconds / 86_400),
-    }
 }

@@ -9,6 +9,8 @@ use gatec_gate::rule::Mode;
 
 use crate::exit::{Exit, Failure};
 
+pub const CONTROLLER_NAMESPACE: &str = "gatec-system";
+
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 enum Form {
     #[default]
@@ -63,14 +65,14 @@ fn commit(text: &str) -> Result<String, &'static str> {
         .ok_or("a commit is 7 to 64 hexadecimal digits, as from `git rev-parse HEAD`")
 }
 
-fn name(text: &str) -> Result<String, &'static str> {
+pub fn name(text: &str) -> Result<String, &'static str> {
     let is_name = (1..=63).contains(&text.len())
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
         && text.trim_matches('-') == text;
     is_name.then(|| text.to_owned()).ok_or("a name is up to 63 lower-case letters and digits, with `-` between them")
 }
 
-fn label(text: &str) -> Result<(String, String), &'static str> {
+pub fn label(text: &str) -> Result<(String, String), &'static str> {
     let is_plain = |part: &str| part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
     let pair = text.split_once('=').filter(|(name, value)| !name.is_empty() && is_plain(name) && is_plain(value));
     pair.map(|(name, value)| (name.into(), value.into())).ok_or("a label is written NAME=VALUE, such as team=payments")
@@ -105,7 +107,7 @@ impl Options {
         let set = manifest::Set {
             name: name.unwrap_or("commitments".into()),
             is_for_cluster: namespace.is_none(),
-            namespace: namespace.or(controller_namespace).unwrap_or("gatec-system".into()),
+            namespace: namespace.or(controller_namespace).unwrap_or(CONTROLLER_NAMESPACE.into()),
             mode: if observe { Mode::Observe } else { Mode::Enforce },
             pod_labels: pod_labels.into_iter().collect(),
             namespace_labels: namespace_labels.into_iter().collect(),

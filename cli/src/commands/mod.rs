@@ -8,6 +8,8 @@ mod doctor;
 mod emit;
 mod events;
 mod evidence;
+mod exception;
+mod fleet;
 pub mod hook;
 mod import;
 mod init;
@@ -61,6 +63,10 @@ pub enum Command {
     Evidence(evidence::Args),
     /// List what the gate has recorded
     Events(events::Args),
+    /// Show which agents run which policy, and which are stale
+    Fleet(fleet::Args),
+    /// Print a CommitmentException, which excuses a commitment for a while
+    Exception(exception::Args),
     /// Receive the policy from a controller, and ship events to it
     Sync(sync::Args),
     /// Answer one of a harness's events, from standard input
@@ -107,6 +113,8 @@ impl Command {
             Command::Evidence(args) => evidence::run(args),
             Command::Mcp(args) => mcp::run(args),
             Command::Events(args) => events::run(args),
+            Command::Fleet(args) => fleet::run(args),
+            Command::Exception(args) => exception::run(args),
             Command::Sync(args) => sync::run(args),
             Command::Hook(args) => hook::run(args),
             Command::Serve(args) => hook::serve(args),

@@ -64,14 +64,16 @@ pub fn run(args: Args) -> Outcome {
     let keys = super::signing::public_keys(&args.trusted_keys)?;
     let [managed, user] = config::trusted_keys().map_err(|error| Failure::new(Exit::BadFile, error))?;
     let pins = Pins(&[&keys, &managed, &user]);
+    let home = if args.socket.is_some() { Home::own()? } else { super::home()? };
+    let server = server.for_agent(&home);
     match &args.socket {
         Some(socket) => {
             let setup = Setup::load(&Options::default()).map_err(|error| Failure::new(Exit::BadFile, error))?;
-            let host = Host::new(Setup { home: Home::own()?, ..setup }, args.judge_rate);
+            let host = Host::new(Setup { home, ..setup }, args.judge_rate);
             sidecar::run(host, socket, args.spool.as_deref(), pins, &server, &report)?;
         }
-        None if args.once => sync::once(&super::home()?, pins, &server, &report)?,
-        None => sync::follow(&super::home()?, pins, &server, &report)?,
+        None if args.once => sync::once(&home, pins, &server, &report)?,
+        None => sync::follow(&home, pins, &server, &report)?,
     }
     Ok(Exit::Success)
 }
@@ -85,6 +87,15 @@ fn report(progress: Progress) {
                 format!("{} ({:.12}{mode})", layer.name, layer.digest.to_string())
             });
             format!("activated {}", Vec::from_iter(named).join(", "))
+        }
+        Progress::Exceptions([]) => "no exception is left".into(),
+        Progress::Exceptions(exceptions) => {
+            let named = exceptions.iter().map(|exception| format!("{} until {:.0}", exception.name, exception.expires));
+            format!("exceptions in force: {}", Vec::from_iter(named).join(", "))
+        }
+        Progress::Refused(reason) => format!("warning: {reason}"),
+        Progress::CutOff(status) => {
+            format!("warning: the policy stays in force, and may be stale; {}", status.freshness())
         }
         Progress::Current => "the policy is current".into(),
         Progress::Held(reason) => format!("warning: waiting for the whole policy: {reason}"),

@@ -85,6 +85,10 @@ impl LabelIndex {
         Followed(Some(Subscription { index: self.clone(), key, receiver }))
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        lock(&self.0).get(key).is_some_and(|object| object.borrow().is_some())
+    }
+
     pub fn keys(&self) -> Vec<String> {
         lock(&self.0).keys().cloned().collect()
     }

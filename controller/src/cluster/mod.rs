@@ -1,11 +1,13 @@
 //! Running on Kubernetes: five watches feed the reconcilers, the catalog and the labels of callers.
 
+mod exceptions;
 mod labels;
 mod parts;
 mod publish;
 mod reconcile;
 mod reviews;
 mod status;
+mod tokens;
 mod workload;
 
 use std::fmt::Debug;
@@ -30,12 +32,14 @@ use self::parts::Parts;
 use self::reconcile::Reconciler;
 use self::reviews::Reviews;
 use crate::catalog::Publisher;
+use crate::due::Grants;
 use crate::{Fatal, Tasks};
 
 /// What requests need of the cluster.
 pub struct Cluster {
     pub reviews: Reviews,
     pub labels: Directory,
+    pub grants: watch::Receiver<Option<Arc<Grants>>>,
 }
 
 impl Cluster {
@@ -57,7 +61,7 @@ pub async fn start(namespace: Option<String>, publisher: Publisher, tasks: &mut 
 
     let mut watches = Watches { client: client.clone(), tasks, listing: watch::Sender::new(0) };
     let (bundles, bundle_writer) = reflector::store();
-    let parts = Parts { client: client.clone(), cache: bundles, cluster_namespace: namespace };
+    let parts = Parts { client: client.clone(), cache: bundles, cluster_namespace: namespace.clone() };
     let cluster_sets = watches.reconcile::<ClusterCommitmentSet>(&parts, &publisher);
     let sets = watches.reconcile::<CommitmentSet>(&parts, &publisher);
     let sources = publish::Sources { cluster_sets: cluster_sets.cache(), sets: sets.cache(), parts };
@@ -68,8 +72,10 @@ pub async fn start(namespace: Option<String>, publisher: Publisher, tasks: &mut 
     let namespaces = watches.labels::<Namespace>(|meta| meta.name);
     let pods = watches.labels::<Pod>(|meta| meta.uid);
     let listing = watches.listing.subscribe();
+    let grants = exceptions::start(&client, namespace, publisher.subscribe(), watch::channel(true).1, tasks);
+    let verifier = tokens::Verifier::start(&client, pods.clone(), tasks);
     tasks.spawn(publish::run(sources, listing, publisher));
-    Ok(Cluster { reviews: Reviews::new(client), labels: Directory { namespaces, pods } })
+    Ok(Cluster { reviews: Reviews::new(client, verifier), labels: Directory { namespaces, pods }, grants })
 }
 
 trait Watched: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static {}
@@ -82,7 +88,12 @@ struct Watches<'a> {
     listing: watch::Sender<usize>,
 }
 
-impl Watches<'_> {
+impl<'a> Watches<'a> {
+    /// For what the catalog does not wait for, so that it is served with an older role or older CRDs too.
+    fn apart(client: &Client, tasks: &'a mut Tasks) -> Watches<'a> {
+        Watches { client: client.clone(), tasks, listing: watch::Sender::new(0) }
+    }
+
     fn reconcile<K: Set>(&mut self, parts: &Parts, publisher: &Publisher) -> Arc<Reconciler<K>> {
         let (cache, writer) = reflector::store();
         let reconciler = Reconciler::start(cache, parts.clone(), publisher.subscribe(), self.tasks);

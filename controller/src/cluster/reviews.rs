@@ -19,6 +19,7 @@ use kube::{Api, Client};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
+use super::tokens::Verifier;
 use super::{Watched, lock};
 use crate::auth::{Agent, Denial, Right, Secret};
 
@@ -41,6 +42,7 @@ const NOT_A_READER: Denial =
 
 pub struct Reviews {
     client: Client,
+    verifier: Verifier,
     turns: Semaphore,
     agents: Answers<Secret, Agent>,
     readers: Answers<Secret, Arc<UserInfo>>,
@@ -49,9 +51,10 @@ pub struct Reviews {
 }
 
 impl Reviews {
-    pub fn new(client: Client) -> Reviews {
+    pub fn new(client: Client, verifier: Verifier) -> Reviews {
         Reviews {
             client,
+            verifier,
             turns: Semaphore::new(AT_ONCE),
             agents: Answers::new(),
             readers: Answers::new(),
@@ -63,13 +66,11 @@ impl Reviews {
     pub async fn agent(&self, token: &str) -> Result<Agent, Denial> {
         // The API server allows a minute's leeway, and we need not ask it about what is no token at all.
         let life = remaining_life(token).ok_or(NOT_AN_AGENT)?;
-        let review = async {
-            let user = self.user(token, Some(AUDIENCE)).await?.ok_or(NOT_AN_AGENT)?;
-            Ok(Agent {
-                sender: sender(user).ok_or(NOT_AN_AGENT)?,
-                expires: Some(Instant::now() + life.min(LONGEST_FEED)),
-            })
-        };
+        let agent = |sender| Agent { sender, expires: Some(Instant::now() + life.min(LONGEST_FEED)) };
+        if let Some(sender) = self.verifier.sender(token) {
+            return Ok(agent(sender));
+        }
+        let review = async { self.user(token, Some(AUDIENCE)).await?.and_then(sender).map(agent).ok_or(NOT_AN_AGENT) };
         self.agents.get_or(Secret::of(token.as_bytes()), life.min(REMEMBER_AGENT), review).await
     }
 

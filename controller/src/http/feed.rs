@@ -7,22 +7,22 @@ use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
-use gatec_fleet::feed::{HEARTBEAT, Hold, MAX_LINE_BYTES, Message, Subscription};
-use gatec_gate::bundle::layout::VERSION as FORMAT_VERSION;
+use gatec_fleet::audit::Decision;
+use gatec_fleet::exception::Exception;
+use gatec_fleet::feed::{Extension, HEARTBEAT, Hold, MAX_LINE_BYTES, Message, Subscription};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-use super::{App, Refusal, read_body};
-use crate::auth::{Agent, Agents};
+use super::decisions::Undelivered;
+use super::proxy_report::ProxyReport;
+use super::{App, Refusal, read_json};
+use crate::auth::Agent;
 use crate::catalog::{Catalog, Offer};
 use crate::cluster::Standpoint;
+use crate::due::{Due, Grants};
 
 pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<impl IntoResponse, Refusal> {
-    let subscription = serde_json::from_slice(&read_body(body, MAX_LINE_BYTES).await?).map_err(Refusal::bad_request)?;
-    let standpoint = match &app.authority.agents {
-        Agents::Cluster(cluster) => cluster.follow(&agent.sender),
-        Agents::Shared(_) => Default::default(),
-    };
+    let subscription: Subscription = read_json(body, MAX_LINE_BYTES).await?;
     tracing::debug!(user = agent.sender.user, pod = agent.sender.pod, "subscribed");
     let mut first = None;
     if let Some(folder) = &app.folder_check
@@ -31,9 +31,20 @@ pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) ->
         let reason = "its folder is still changing, or cannot be read".into();
         first = Some(Bytes::from(Message::Stale { reason }.line(0)));
     }
-    let (catalog, stopping) = (app.catalog.clone(), app.stopping.clone());
-    let (standing, stale, heartbeat) = (None, Vec::new(), Instant::now());
-    let feed = Feed { agent, subscription, catalog, standpoint, stopping, standing, stale, heartbeat };
+    let reports = subscription.abilities.has(Extension::Reports);
+    // Boxed, since the stream would otherwise hold it twice.
+    let feed = Box::new(Feed {
+        proxy_report: (!reports).then(|| Box::new(ProxyReport::new(app.roster.clone(), &agent.sender))),
+        standpoint: app.standpoint(&agent.sender),
+        catalog: app.catalog.clone(),
+        grants: app.grants.clone(),
+        undelivered: app.outbox.subscribe(),
+        stopping: app.stopping.clone(),
+        agent,
+        subscription,
+        told: Told::default(),
+        heartbeat: Instant::now(),
+    });
     let news = stream::unfold(feed, async |mut feed| Some((stream::iter(feed.next().await?), feed)));
     let headers = [
         ("content-type", "application/vnd.gatec.feed"),
@@ -46,16 +57,27 @@ pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) ->
 
 struct Feed {
     agent: Agent,
-    /// Its `active` follows the stacks that are sent. An agent that cannot activate one connects anew.
+    /// Its `active` follows the stacks that are sent. What the agent made of them is in its reports.
     subscription: Subscription,
-    catalog: watch::Receiver<Arc<Catalog>>,
+    proxy_report: Option<Box<ProxyReport>>,
     standpoint: Standpoint,
+    catalog: watch::Receiver<Arc<Catalog>>,
+    grants: watch::Receiver<Option<Arc<Grants>>>,
+    undelivered: watch::Receiver<Undelivered>,
     stopping: watch::Receiver<bool>,
-    /// What the agent was last told: current, or held.
-    standing: Option<Option<Hold>>,
-    /// The reasons for an old policy that the agent has been told.
-    stale: Vec<String>,
+    told: Told,
     heartbeat: Instant,
+}
+
+/// What this connection has said so far.
+#[derive(Default)]
+struct Told {
+    /// Current, or held.
+    standing: Option<Option<Hold>>,
+    /// The reasons for an old policy.
+    stale: Vec<String>,
+    exceptions: Option<Vec<Arc<Exception>>>,
+    decisions: Vec<String>,
 }
 
 impl Feed {
@@ -65,38 +87,46 @@ impl Feed {
             if *self.stopping.borrow() || self.agent.expires.is_some_and(|expires| expires <= Instant::now()) {
                 return None;
             }
-            let catalog = self.catalog.borrow_and_update().clone();
-            let told = std::mem::replace(&mut self.stale, catalog.stale());
-            if self.stale.iter().any(|reason| !told.contains(reason)) {
-                return Some(vec![Message::Stale { reason: self.stale.join("; ") }.line(0).into()]);
+            let frames = self.news();
+            if !frames.is_empty() {
+                return Some(frames);
             }
-            let offer = self.offer(&catalog);
-            if offer.stack.is_some() || self.standing.as_ref() != Some(&offer.hold) || self.heartbeat <= Instant::now()
-            {
-                return Some(self.frames(offer));
-            }
+            let wake = [Some(self.heartbeat), self.agent.expires, self.proxy_report.as_ref().map(|report| report.due)];
             tokio::select! {
                 changed = self.catalog.changed() => changed.ok()?,
+                changed = self.grants.changed() => changed.ok()?,
+                changed = self.undelivered.changed() => changed.ok()?,
                 changed = self.stopping.changed() => changed.ok()?,
                 () = self.standpoint.changed() => {}
-                () = sleep_until(self.agent.expires.map_or(self.heartbeat, |expires| expires.min(self.heartbeat))) => {}
+                () = sleep_until(wake.into_iter().flatten().min()?) => {}
             }
         }
     }
 
-    fn offer(&mut self, catalog: &Catalog) -> Offer {
+    /// Whatever is new, and then where that leaves the agent.
+    fn news(&mut self) -> Vec<Bytes> {
+        let (catalog, grants) = (self.catalog.borrow_and_update().clone(), self.grants.borrow_and_update().clone());
+        let Subscription { abilities, active } = &self.subscription;
         let caller = self.standpoint.caller(&self.agent.sender);
-        if self.subscription.abilities.bundle_format < FORMAT_VERSION {
-            return Offer::hold(format!("this gatec is too old to read bundles of format {FORMAT_VERSION}"), true);
+        let due = Due::to(caller.as_ref(), abilities, active.as_deref(), &catalog, grants.as_deref());
+        if let Some(report) = &mut self.proxy_report {
+            report.update(&self.subscription, &due);
         }
-        let Some(caller) = caller else {
-            return Offer::hold("the controller does not see this pod or its namespace", false);
-        };
-        catalog.offer(&caller, self.subscription.active.as_deref())
-    }
+        let Due { offer: Offer { stack, bundles, hold }, exceptions, too_old } = due;
 
-    fn frames(&mut self, Offer { stack, bundles, hold }: Offer) -> Vec<Bytes> {
-        let mut frames = Vec::new();
+        let mut frames: Vec<Bytes> = Vec::new();
+        let unsaid = too_old.filter(|reason| hold.as_ref().is_none_or(|hold| hold.reason != *reason));
+        let before = std::mem::replace(&mut self.told.stale, catalog.stale().into_iter().chain(unsaid).collect());
+        if self.told.stale.iter().any(|reason| !before.contains(reason)) {
+            frames.push(Message::Stale { reason: self.told.stale.join("; ") }.line(0).into());
+        }
+        // Before the bundles, so that no download delays them.
+        if let Some(exceptions) = exceptions.filter(|list| Some(list) != self.told.exceptions.as_ref()) {
+            let list = Vec::from_iter(exceptions.iter().map(Arc::as_ref));
+            let json = serde_json::to_vec(&list).expect("exceptions are plain data");
+            frames.extend([Message::Exceptions.line(json.len()).into(), json.into()]);
+            self.told.exceptions = Some(exceptions);
+        }
         for bundle in bundles {
             frames.extend([Message::Bundle { digest: bundle.parcel() }.line(bundle.bytes.len()).into(), bundle.bytes]);
         }
@@ -104,8 +134,19 @@ impl Feed {
             frames.push(Message::Stack { layers: layers.clone() }.line(0).into());
             self.subscription.active = Some(layers);
         }
-        frames.push(hold.clone().map_or(Message::Current, Message::Hold).line(0).into());
-        (self.standing, self.heartbeat) = (Some(hold), Instant::now() + HEARTBEAT);
+        frames.extend(self.new_decisions().into_iter().map(|decision| Message::Decision { decision }.line(0).into()));
+        if !frames.is_empty() || self.told.standing.as_ref() != Some(&hold) || self.heartbeat <= Instant::now() {
+            frames.push(hold.clone().map_or(Message::Current, Message::Hold).line(0).into());
+            (self.told.standing, self.heartbeat) = (Some(hold), Instant::now() + HEARTBEAT);
+        }
         frames
+    }
+
+    fn new_decisions(&mut self) -> Vec<Decision> {
+        let undelivered = self.undelivered.borrow_and_update();
+        let id = self.agent.sender.agent_id().filter(|_| self.subscription.abilities.has(Extension::Decisions));
+        let own = id.and_then(|id| undelivered.get(id)).map_or(&[][..], Vec::as_slice);
+        let before = std::mem::replace(&mut self.told.decisions, own.iter().map(|it| it.id.clone()).collect());
+        own.iter().filter(|decision| !before.contains(&decision.id)).cloned().collect()
     }
 }

@@ -1,13 +1,16 @@
 //! The HTTP interface.
 
 mod admission;
+mod agents;
 mod console;
+mod decisions;
 mod delivery;
 mod events;
 mod feed;
 mod listener;
 mod openapi;
 pub mod probes;
+mod proxy_report;
 mod reader;
 mod stream;
 mod tls;
@@ -23,6 +26,8 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use gatec_fleet::Problem;
+use gatec_fleet::agents::KEY_HEADER;
+use gatec_fleet::events::Sender;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
@@ -30,8 +35,12 @@ pub use self::admission::Admission;
 pub use self::listener::Listener;
 use self::openapi::{Access, Operation, Routes};
 use self::reader::Reader;
-use crate::auth::{Agent, Authority, Denial};
+use crate::Tasks;
+use crate::auth::{Agent, Agents, Authority, Denial};
 use crate::catalog::Catalog;
+use crate::cluster::Standpoint;
+use crate::due::Grants;
+use crate::roster::Roster;
 use crate::standalone::FolderCheck;
 use crate::store::Store;
 
@@ -44,10 +53,27 @@ pub struct App {
     pub folder_check: Option<FolderCheck>,
     pub admission: Admission,
     pub store: Store,
+    pub roster: Arc<Roster>,
+    /// `None` until the exceptions have been listed, and without Kubernetes.
+    pub grants: watch::Receiver<Option<Arc<Grants>>>,
+    pub outbox: watch::Sender<decisions::Undelivered>,
     pub stopping: watch::Receiver<bool>,
 }
 
-pub fn routes(app: App) -> Router {
+impl App {
+    fn standpoint(&self, sender: &Sender) -> Standpoint {
+        match &self.authority.agents {
+            Agents::Cluster(cluster) => cluster.follow(sender),
+            Agents::Shared(_) => Standpoint::default(),
+        }
+    }
+}
+
+/// Also starts the work that keeps the routes' answers current.
+pub fn routes(app: App, tasks: &mut Tasks) -> Router {
+    let app = Arc::new(app);
+    tasks.spawn(agents::sweep(app.clone()));
+    tasks.spawn(decisions::follow(app.clone()));
     let feed =
         Operation::post(gatec_fleet::feed::PATH, Access::Agent, "Follow the policy, as an endless stream of frames");
     Routes::default()
@@ -55,12 +81,14 @@ pub fn routes(app: App) -> Router {
             feed.takes::<serde_json::Value>("application/json").answers_as::<String>("application/octet-stream"),
             feed::subscribe,
         )
+        .with(agents::routes)
+        .with(decisions::routes)
         .with(events::routes)
         .with(probes::routes)
         .finish()
         .merge(console::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "the controller has no such path"))
-        .with_state(Arc::new(app))
+        .with_state(app)
 }
 
 pub struct Refusal {
@@ -135,7 +163,16 @@ impl FromRequestParts<Arc<App>> for Agent {
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Agent, Refusal> {
         let Bearer(token) = Bearer::from_request_parts(request, app).await?;
-        Ok(app.authority.agent(&token).await?)
+        let mut agent = app.authority.agent(&token).await?;
+        if let Some(key) = request.headers.get(KEY_HEADER).filter(|_| agent.sender.pod_uid.is_none()) {
+            let hash = blake3::Hasher::new()
+                .update(agent.sender.user.as_bytes())
+                .update(b"\0")
+                .update(key.as_bytes())
+                .finalize();
+            agent.sender.agent = Some(hash.to_hex()[..32].to_owned());
+        }
+        Ok(agent)
     }
 }
 
@@ -146,4 +183,13 @@ async fn read_body(body: Body, limit: usize) -> Result<Bytes, Refusal> {
         Ok(Err(_)) => Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the request is over {limit} bytes"))),
         Err(_) => Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, "the request's body did not arrive in time")),
     }
+}
+
+async fn read_json<T: DeserializeOwned>(body: Body, limit: usize) -> Result<T, Refusal> {
+    serde_json::from_slice(&read_body(body, limit).await?).map_err(Refusal::bad_request)
+}
+
+fn random_id() -> String {
+    let random = ring::rand::generate(&ring::rand::SystemRandom::new()).expect("the system gives random bytes");
+    format!("{:032x}", u128::from_le_bytes(random.expose()))
 }

@@ -30,7 +30,6 @@ impl Reader {
     }
 
     /// Without a namespace, the right must hold across the cluster.
-    #[expect(dead_code)]
     pub async fn require(&self, right: Right, namespace: Option<&str>) -> Result<(), Refusal> {
         Ok(self.app.authority.require(&self.token, right, namespace).await?)
     }

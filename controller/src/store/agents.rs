@@ -1,14 +1,28 @@
 //! The table of who runs what.
 
+use std::time::Duration;
+
 use futures_util::TryStreamExt;
-use gatec_fleet::agents::{AgentState, REPORT_INTERVAL};
+use gatec_fleet::agents::{AgentState, REPORT_INTERVAL, SILENCE};
+use gatec_fleet::events::Sender;
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
+use super::sql::{Bindings, json, tuples};
 use super::{Error, Store};
 
 const COLUMNS: [&str; 8] = ["id", "namespace", "account", "pod_uid", "seen", "too_old", "sender", "report"];
-const ROWS_PER_STATEMENT: usize = 64;
+const ROWS_PER_STATEMENT: usize = 16;
+
+/// Starts the id of an agent that has none of its own, which lasts for one connection.
+pub const UNNAMED: &str = "feed-";
+
+/// What a pod has met is evidence for a rollout, even when the pod has finished.
+const KEEP_GONE_PODS: Duration = Duration::from_hours(1);
+const KEEP_SILENT: Duration = Duration::from_hours(24);
+/// Whoever holds a token that names no pod can make up any number of agents. The newest are kept.
+const MAX_PER_ACCOUNT: usize = 1000;
+const MAX_STANDALONE: usize = 100_000;
 
 impl Store {
     /// The agents of one namespace, or of all. A row that this version cannot read is left out.
@@ -42,20 +56,84 @@ impl Store {
         }
         Ok(transaction.commit().await?)
     }
+
+    /// A pod that is silent stays for as long as it exists.
+    pub async fn forget_agents(&self, is_gone: impl Fn(&Sender) -> bool, now: Timestamp) -> Result<(), Error> {
+        let ago = |duration: Duration| (now - duration).as_microsecond();
+        let query = sqlx::query_as("SELECT id, sender FROM agents WHERE pod_uid IS NOT NULL AND seen < $1");
+        let unheard: Vec<(String, String)> = query.bind(ago(KEEP_GONE_PODS)).fetch_all(&self.pool).await?;
+        let gone = unheard.into_iter().filter(|(_, sender)| serde_json::from_str(sender).is_ok_and(|it| is_gone(&it)));
+        let gone = Vec::from_iter(gone);
+        for gone in gone.chunks(256) {
+            let mut bindings = Bindings::default();
+            let ids = Vec::from_iter(gone.iter().map(|(id, _)| bindings.place(id.clone()))).join(",");
+            bindings.query(format!("DELETE FROM agents WHERE id IN ({ids})")).execute(&self.pool).await?;
+        }
+        let sql = format!(
+            "DELETE FROM agents WHERE id IN (SELECT id FROM (
+                SELECT id, namespace, seen, ROW_NUMBER() OVER (PARTITION BY account ORDER BY seen DESC) AS place
+                FROM agents WHERE pod_uid IS NULL
+             ) AS ranked WHERE seen < $1 OR (id LIKE '{UNNAMED}%' AND seen < $2)
+                OR place > CASE namespace WHEN '' THEN {MAX_STANDALONE} ELSE {MAX_PER_ACCOUNT} END)"
+        );
+        sqlx::query(AssertSqlSafe(sql)).bind(ago(KEEP_SILENT)).bind(ago(SILENCE)).execute(&self.pool).await?;
+        Ok(())
+    }
 }
 
 fn upsert(rows: usize) -> String {
-    let places: Vec<_> = (1..=rows * COLUMNS.len()).map(|number| format!("${number}")).collect();
-    let tuples: Vec<_> = places.chunks(COLUMNS.len()).map(|tuple| tuple.join(",")).collect();
-    let (columns, tuples, recent) = (COLUMNS.join(","), tuples.join("),("), REPORT_INTERVAL.as_micros() / 4);
+    let (columns, tuples, recent) = (COLUMNS.join(","), tuples(rows, COLUMNS.len()), REPORT_INTERVAL.as_micros() / 4);
     format!(
-        "INSERT INTO agents ({columns}) VALUES ({tuples}) ON CONFLICT (id) DO UPDATE
+        "INSERT INTO agents ({columns}) VALUES {tuples} ON CONFLICT (id) DO UPDATE
          SET seen = excluded.seen, too_old = excluded.too_old, report = excluded.report
          WHERE excluded.seen >= agents.seen AND (excluded.seen > agents.seen + {recent}
             OR excluded.report <> agents.report OR excluded.too_old <> agents.too_old)"
     )
 }
 
-fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("it is plain data")
+#[cfg(test)]
+mod tests {
+    use gatec_fleet::agents::Report;
+
+    use super::*;
+    use crate::store::testing::{Database, on_both_engines};
+
+    on_both_engines!(a_row_is_written_when_it_changes_or_ages, agents_that_are_gone_are_forgotten);
+
+    fn agent(id: &str, version: &str, second: i64) -> AgentState {
+        let pod_uid = id.starts_with("pod").then(|| id.into());
+        let sender = Sender { user: "u".into(), namespace: Some("n".into()), pod_uid, ..Sender::default() };
+        let report = Report { version: Some(version.into()), ..Report::default() };
+        AgentState { id: id.into(), sender, report, too_old: false, last_seen: Timestamp::from_second(second).unwrap() }
+    }
+
+    async fn a_row_is_written_when_it_changes_or_ages(database: &Database) {
+        let (store, _tasks) = database.open().await;
+        for (sent, kept) in [
+            (("1\0", 100), ("1\0", 100)),
+            (("1\0", 101), ("1\0", 100)),
+            (("2", 102), ("2", 102)),
+            (("late", 90), ("2", 102)),
+            (("2", 162), ("2", 162)),
+        ] {
+            store.record_agents(&[&agent("pod", sent.0, sent.1)]).await.unwrap();
+            assert_eq!(store.agents(Some("n")).await.unwrap(), [agent("pod", kept.0, kept.1)]);
+        }
+        assert_eq!(store.agents(Some("other")).await.unwrap(), []);
+    }
+
+    async fn agents_that_are_gone_are_forgotten(database: &Database) {
+        let (store, _tasks) = database.open().await;
+        let agents = ["pod-gone", "pod-cut-off", "laptop", "feed-1"].map(|id| agent(id, "1", 0));
+        store.record_agents(&agents.each_ref()).await.unwrap();
+        for (second, left) in [(100, 4), (200, 3), (4000, 2), (90_000, 1)] {
+            let is_gone = |sender: &Sender| sender.agent_id() == Some("pod-gone");
+            store.forget_agents(is_gone, Timestamp::from_second(second).unwrap()).await.unwrap();
+            assert_eq!(store.agents(None).await.unwrap().len(), left, "at {second} s");
+        }
+        let crowd = Vec::from_iter((0..MAX_PER_ACCOUNT + 5).map(|number| agent(&number.to_string(), "1", 0)));
+        store.record_agents(&Vec::from_iter(&crowd)).await.unwrap();
+        store.forget_agents(|_| false, Timestamp::UNIX_EPOCH).await.unwrap();
+        assert_eq!(store.agents(None).await.unwrap().len(), MAX_PER_ACCOUNT + 1);
+    }
 }

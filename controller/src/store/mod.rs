@@ -2,6 +2,7 @@
 
 mod agents;
 mod connect;
+mod decisions;
 mod metrics;
 mod outputs;
 mod query;
@@ -22,6 +23,7 @@ use std::time::Duration;
 use sqlx::AnyPool;
 use tokio::sync::{mpsc, oneshot, watch};
 
+pub use self::agents::UNNAMED;
 use self::connect::Engine;
 pub use self::query::Tail;
 pub use self::retention::Retention;
@@ -97,11 +99,6 @@ impl Store {
         let (stored, receipt) = oneshot::channel();
         self.writer.send(writer::Job { rows, stored }).await.map_err(|_| Error::Unavailable)?;
         receipt.await.map_err(|_| Error::Unavailable)
-    }
-
-    #[expect(dead_code)]
-    pub fn pool(&self) -> &AnyPool {
-        &self.pool
     }
 
     pub async fn close(&self) {

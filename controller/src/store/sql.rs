@@ -28,3 +28,8 @@ pub fn tuples(rows: usize, columns: usize) -> String {
     let places = Vec::from_iter((1..=rows * columns).map(|number| format!("${number}")));
     format!("({})", Vec::from_iter(places.chunks(columns).map(|tuple| tuple.join(","))).join("),("))
 }
+
+/// For a `TEXT` column. JSON spells a NUL out, which PostgreSQL would not take.
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("it is plain data")
+}

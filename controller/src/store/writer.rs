@@ -9,7 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::connect::Engine;
 use super::metrics::METRICS;
-use super::{Error, Row, Store, sql, tally};
+use super::{Error, Row, Store, decisions, sql, tally};
 
 /// Batches that may wait, and so the most that one commit takes. Admission bounds their size.
 pub const QUEUE: usize = 4096;
@@ -48,6 +48,7 @@ async fn commit(store: &Store, inserts: &[Arc<str>; STATEMENTS], jobs: &[Job]) -
             count += insert(&mut transaction, inserts[power].clone(), &rows[..1 << power]).await?;
             rows = &rows[1 << power..];
         }
+        decisions::note_audits(&mut transaction, &job.rows).await?;
         counts.push(count);
     }
     let (ledger, groups) = tally::count(&mut transaction, ledger, i64::MAX).await?;

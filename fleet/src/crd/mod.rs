@@ -1,10 +1,12 @@
 //! The custom resources of `gatec.dev/v1alpha1`. Their doc comments become the descriptions in `crds/`.
 
 mod bundle;
+mod exception;
 mod set;
 mod status;
 
 pub use self::bundle::{RuleBundle, RuleBundleSpec};
+pub use self::exception::{CommitmentException, ExceptionStatus};
 pub(crate) use self::set::mode_schema;
 pub use self::set::{BundleRef, ClusterCommitmentSet, CommitmentSet, Reach, Set};
 pub use self::status::{Condition, Revision, RolledBack, Rollout, SetStatus};

@@ -111,6 +111,8 @@ pub struct Condition {
 }
 
 /// A status that someone has garbled must not break the watch of all sets. The next reconcile rewrites it.
-fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(deserializer: D) -> Result<T, D::Error> {
+pub(super) fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     Ok(serde_json::from_value(Deserialize::deserialize(deserializer)?).unwrap_or_default())
 }

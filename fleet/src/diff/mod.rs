@@ -3,6 +3,7 @@
 //! A commitment file or a bundle counts as one set that selects every pod.
 
 mod audience;
+mod exceptions;
 mod sets;
 
 use std::collections::BTreeSet;
@@ -20,6 +21,7 @@ pub fn compare(old: Input, new: Input) -> Result<Vec<Change>, Error> {
     let mut pool = Pool::default();
     let mut fleets = [Fleet::read(old, &mut pool)?, Fleet::read(new, &mut pool)?];
     let mut changes = not_understood(&fleets);
+    changes.extend(exceptions::changes(&fleets[0].exceptions, &fleets[1].exceptions));
     let unread = BTreeSet::from_iter(fleets.iter().flat_map(|fleet| fleet.unread.clone()));
     fleets.iter_mut().for_each(|fleet| fleet.sets.retain(|set| !unread.contains(&set.label)));
 

@@ -10,6 +10,8 @@ use gatec_gate::rule::Mode;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::exceptions::Written;
+use crate::exception::{self, Terms};
 use crate::selector::Selector;
 
 const VERSION: &str = "gatec.dev/v1alpha1";
@@ -47,6 +49,7 @@ impl Pool {
 #[derive(Default)]
 pub(super) struct Fleet {
     pub sets: Vec<Set>,
+    pub exceptions: Vec<Written>,
     /// Sets whose bundle is not among the manifests.
     pub unread: Vec<String>,
     /// By the object's label, the fields whose meaning is not known.
@@ -103,7 +106,13 @@ impl Fleet {
             all.iter()
                 .any(|set| set.spec.get("bundleRef").is_some_and(|digest| Some(digest) == object.spec.get("digest")))
         };
+        let terms = || Terms::read(&object.file.clone().into_iter().chain(object.spec.clone()).collect()).ok();
         match (object.api_version.as_str(), object.kind.as_str()) {
+            (VERSION, exception::KIND) if let Some(terms) = terms() => {
+                let (namespace, location) = (object.namespace.clone(), object.location.clone());
+                self.exceptions.push(Written { label: label.clone(), namespace, terms, location });
+                rest.clear();
+            }
             (VERSION, "RuleBundle") if is_referred_to() => rest.clear(),
             (VERSION, "CommitmentSet" | "ClusterCommitmentSet") => match policy(object, all, pool)? {
                 Some(policy) => self.sets.push(set(object, policy, &mut rest)?),
