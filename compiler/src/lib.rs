@@ -25,6 +25,7 @@ pub use diagnostic::{Diagnostic, Diagnostics, Level};
 pub use examples::{EXAMPLE_HOME, EXAMPLE_WORKSPACE, Example};
 pub use format::schema;
 pub use lint::lint;
+pub use lower::skills::SKILL_TOOLS;
 pub use lower::{Commitment, check_supplied_fact};
 pub use packs::{PACKS, Pack};
 pub use source::{Position, Source, Sources, Span};

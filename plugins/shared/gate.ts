@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 const TIMEOUT_MS = 30_000;
 
 const MAX_IDLE_SERVERS = 4;
-const NO_MODEL = "it asked for a model that was not offered";
+const NOT_OFFERED = "it asked for something that was not offered";
 
 /** The call that an answer's events are about, with secrets masked. */
 export interface Action {
@@ -25,8 +25,11 @@ export interface GateEvent {
   [field: string]: unknown;
 }
 
+/** The settings of each session feature that the policy has switched on. */
+export type Features = Partial<Record<"checkpoints" | "evidence" | "skills" | "audit", object>>;
+
 export type Answer = (
-  | { kind: "pass"; context?: string; notice?: string }
+  | { kind: "pass"; context?: string; notice?: string; brief?: string; sendBack?: string; features?: Features; tools?: string[] }
   | { kind: "ask" | "deny"; reason: string }
 ) & { action?: Action; events?: GateEvent[] };
 
@@ -34,6 +37,7 @@ export type Answer = (
 export interface Question {
   provider: string;
   model: string;
+  effort?: string | null;
   system: string;
   user: string;
   maxTokens: number;
@@ -46,25 +50,50 @@ export type Returned =
   | { outcome: "failure"; message: string; status?: number; retryAfterMs?: number }
   | { outcome: "late" };
 
-export type Model = (question: Question) => Promise<Returned>;
+/** What the gate may ask a person before it answers. */
+export interface Choice {
+  header: string;
+  question: string;
+  options: { label: string; description: string }[];
+  timeoutMs: number;
+}
+
+export type Chosen = { outcome: "answer"; text: string } | { outcome: "late" | "nobody" };
+
+/** Whom the gate can reach through the harness. Neither may reject. */
+export interface Relay {
+  model?: (question: Question) => Promise<Returned>;
+  person?: (choice: Choice) => Promise<Chosen>;
+}
+
+type Request = { kind: "model"; request: Question } | { kind: "person"; request: Choice };
 
 export type Command = [program: string, ...args: string[]];
 
+export function messageOf(cause: unknown): string {
+  return cause instanceof Error ? cause.message : String(cause);
+}
+
+/** An idle child must not keep the harness alive. */
+export function letGo(child: ChildProcess): void {
+  for (const handle of [child, child.stdin, child.stdout]) (handle as Partial<Socket> | null)?.unref?.();
+}
+
 function denial(cause: unknown): Answer {
-  const text = cause instanceof Error ? cause.message : String(cause);
-  return { kind: "deny", reason: `gatec did not answer, so the call is denied: ${text}. Run gatec doctor.` };
+  return { kind: "deny", reason: `gatec did not answer, so the call is denied: ${messageOf(cause)}. Run gatec doctor.` };
 }
 
 /** Half a surrogate pair, as left by cutting text, is not valid in the gate's JSON. */
-function encode(payload: object): string {
+export function encode(payload: object): string {
   return JSON.stringify(payload, (_, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value)) + "\n";
 }
 
-function decode(line: string): Answer | { kind: "model"; request: Question } {
+function decode(line: string): Answer | Request {
   try {
     const answer = JSON.parse(line) as { kind?: unknown; reason?: unknown };
     const stops = (answer.kind === "ask" || answer.kind === "deny") && typeof answer.reason === "string";
-    return stops || answer.kind === "pass" || answer.kind === "model" ? (answer as Answer) : denial("its reply is not an answer");
+    const isKnown = stops || answer.kind === "pass" || answer.kind === "model" || answer.kind === "person";
+    return isKnown ? (answer as Answer) : denial("its reply is not an answer");
   } catch {
     return denial("its reply is not JSON");
   }
@@ -88,23 +117,32 @@ class Server {
     child.on("close", (status, signal) => {
       this.end(`it ended with ${String(signal ?? status)}`);
     });
-    // An idle gate must not keep the harness alive. While someone waits, their timer does.
-    for (const handle of [child, child.stdin, child.stdout]) (handle as Partial<Socket>).unref?.();
+    // While someone waits, their timer keeps the harness alive.
+    letGo(child);
   }
 
-  send(line: string, model?: Model): Promise<Answer> {
+  send(line: string, { model, person }: Relay): Promise<Answer> {
     return new Promise((resolve) => {
-      const timer = setTimeout(() => {
-        this.end("it took too long");
+      let waitsForPerson = false;
+      const timer = setInterval(() => {
+        if (!waitsForPerson) this.end("it took too long");
       }, TIMEOUT_MS);
+      const write = (returned: object) => this.#child.stdin?.write(encode(returned));
       this.#receive = (reply) => {
-        if (reply.kind !== "model") {
-          clearTimeout(timer);
-          resolve(reply);
-        } else if (model) {
-          void model(reply.request).then((returned) => this.#child.stdin?.write(encode(returned)));
+        if (reply.kind === "model" && model) {
+          void model(reply.request).then(write);
+        } else if (reply.kind === "person" && person) {
+          waitsForPerson = true;
+          void person(reply.request).then((chosen) => {
+            waitsForPerson = false;
+            if (!this.ended) timer.refresh();
+            write(chosen);
+          });
+        } else if ("request" in reply) {
+          this.end(NOT_OFFERED);
         } else {
-          this.end(NO_MODEL);
+          clearInterval(timer);
+          resolve(reply);
         }
       };
       this.#child.stdin?.write(line);
@@ -136,11 +174,11 @@ export class Gate {
   }
 
   /** For a call. One that waits for the judge holds up no other, since each has a server to itself. Never rejects. */
-  check(payload: object, model?: Model): Promise<Answer> {
-    return this.#exchange(payload, model);
+  check(payload: object, relay?: Relay): Promise<Answer> {
+    return this.#exchange(payload, relay);
   }
 
-  async #exchange(payload: object, model?: Model): Promise<Answer> {
+  async #exchange(payload: object, relay: Relay = {}): Promise<Answer> {
     const earlier = this.#news;
     try {
       const line = encode(payload);
@@ -148,7 +186,7 @@ export class Gate {
       let server = this.#idle.pop();
       if (!server || server.ended) server = new Server(this.#command);
       this.#busy.add(server);
-      const answer = await server.send(line, model);
+      const answer = await server.send(line, relay);
       this.#busy.delete(server);
       if (this.#idle.push(server) > MAX_IDLE_SERVERS) this.#idle.shift()?.end("it is not needed");
       return answer;
@@ -163,10 +201,15 @@ export class Gate {
     const [program, ...args] = this.#command;
     const run = spawnSync(program, args, { input: encode(payload), encoding: "utf8", timeout: TIMEOUT_MS });
     const reply = run.error ? denial(run.error) : decode(run.stdout);
-    return reply.kind === "model" ? denial(NO_MODEL) : reply;
+    return "request" in reply ? denial(NOT_OFFERED) : reply;
   }
 
   close(): void {
     for (const server of [...this.#idle, ...this.#busy]) server.end("the plugin was unloaded");
   }
+}
+
+/** What a start's `brief` says beyond the standing one, which the system prompt carries. */
+export function news(atStart: string | undefined, standing = ""): string | undefined {
+  return atStart?.replace(standing, "").trim() || undefined;
 }

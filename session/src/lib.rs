@@ -5,5 +5,6 @@ pub mod files;
 pub mod judge;
 pub mod model;
 pub mod net;
+pub mod skills;
 pub mod store;
 pub mod task;

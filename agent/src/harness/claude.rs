@@ -2,16 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use gatec_session::skills::Skill;
 use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
-use super::{Abilities, Answer, Harness, Moment, Reply, Request, Site, spellings};
+use super::{Abilities, Answer, Harness, Moment, Reply, Request, Site, claude_skills, spellings};
 use crate::home::absolute_var;
 use crate::install::json::{self, Settings};
 use crate::install::{Change, Error, HookCommand, Places, Scope, TIMEOUT_SECONDS, system_folder};
 use crate::{mcp, tools};
 
 pub(super) const CALL: &str = "PreToolUse";
+const PROMPTING: &str = "PermissionRequest";
+/// Longer than a person may be given to choose a skill.
+const PROMPTING_SECONDS: u64 = 3600 + TIMEOUT_SECONDS;
 const OTHER_EVENTS: [&str; 6] =
     ["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"];
 
@@ -23,6 +27,8 @@ pub(super) fn read(mut payload: Value, result_failed: Option<bool>) -> Result<Re
     let call = || payload::foreign_call(text(&payload["tool_name"]), args, &payload["tool_use_id"], &request.cwd);
     request.moment = match payload::event_name(&payload, CALL)?.as_str() {
         CALL => Moment::Call(payload::with_object_input(call()?)?),
+        // A subagent's prompt may still be queued, unseen.
+        PROMPTING if payload.get("agent_id").is_none() => Moment::Prompting(call()?),
         "PostToolUse" => {
             Moment::Result { call: call()?, output: prose(&payload["tool_response"]), failed: result_failed }
         }
@@ -44,7 +50,10 @@ pub(super) fn write(reply: &Reply) -> Option<Value> {
     let context = |event: &str, text: &str| json!({"hookEventName": event, "additionalContext": text});
     match &reply.answer {
         // An explicit "allow" would skip the user's permission prompt.
-        Answer::Pass | Answer::Nothing => None,
+        Answer::Pass | Answer::Briefing(_) | Answer::Nothing => None,
+        Answer::Proceed => {
+            Some(json!({"hookSpecificOutput": {"hookEventName": PROMPTING, "decision": {"behavior": "allow"}}}))
+        }
         Answer::Warn(text) => Some(json!({"systemMessage": text, "hookSpecificOutput": context(CALL, text)})),
         Answer::Ask(reason) => Some(decide("ask", reason)),
         Answer::Deny(reason) => Some(decide("deny", reason)),
@@ -59,6 +68,7 @@ pub(super) fn write(reply: &Reply) -> Option<Value> {
 pub(super) fn handler(event: &str, hook: &HookCommand) -> Value {
     match event {
         CALL => json!({"type": "command", "command": hook.gate(), "timeout": TIMEOUT_SECONDS, "onFailure": "block"}),
+        PROMPTING => json!({"type": "command", "command": hook.plain(), "timeout": PROMPTING_SECONDS}),
         // Codex allows no longer for this one.
         "SessionEnd" => json!({"type": "command", "command": hook.plain(), "timeout": 3}),
         _ => json!({"type": "command", "command": hook.plain(), "timeout": TIMEOUT_SECONDS}),
@@ -92,16 +102,23 @@ impl Harness for Claude {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { asks: true, ..Abilities::default() }
+        Abilities { asks: true, takes_skill_aliases: true, ..Abilities::default() }
     }
 
     fn read(&self, mut payload: Value) -> Result<Request, BadPayload> {
         let transcript = take(&mut payload, &["transcript_path"]);
-        let mut request = read(payload, Some(false))?;
+        let attended = payload["tool_name"] == claude_skills::TOOL && claude_skills::is_attended(&payload);
+        let mut request = Request { attended, ..read(payload, Some(false))? };
         request.began_in = project_folder(&request.cwd, transcript.as_str().unwrap_or_default());
         request.harness_version = version();
         if let Moment::Call(call) = &mut request.moment {
             spellings::add(&mut call.action, spellings::trimmed);
+        }
+        if let Moment::Call(call) | Moment::Prompting(call) | Moment::Result { call, .. } = &mut request.moment {
+            claude_skills::spell_plainly(&mut call.action);
+        }
+        if let Value::String(path) = transcript {
+            request.transcript = Some(path);
         }
         Ok(request)
     }
@@ -135,11 +152,27 @@ impl Harness for Claude {
         matches!(argv, ["claude" | "claude-code", arguments @ ..] if arguments.iter().any(escapes))
     }
 
+    fn skill_folders(&self, places: &Places) -> Vec<PathBuf> {
+        let user = user_settings(places).with_file_name("skills");
+        vec![managed_folder().join(".claude/skills"), user, places.project.join(".claude/skills")]
+    }
+
+    fn listed_skills(&self, request: &Request) -> Vec<Skill> {
+        request.transcript.iter().flat_map(|path| claude_skills::listed_in(Path::new(path))).collect()
+    }
+
+    fn asks_about_skills(&self, places: &Places) -> bool {
+        let scopes = Scope::ALL.into_iter().filter_map(|scope| self.settings(scope, places));
+        claude_skills::may_ask(scopes.chain(self.switches(places)))
+    }
+
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
         let settings = Settings::read(&site.settings)?;
         for event in [CALL].into_iter().chain(OTHER_EVENTS) {
             settings.set_hook(event, hook.map(|hook| json!({"hooks": [handler(event, hook)]})))?;
         }
+        let timer = |hook| json!({"matcher": claude_skills::TOOL, "hooks": [handler(PROMPTING, hook)]});
+        settings.set_hook(PROMPTING, hook.map(timer))?;
         Ok(vec![settings.into_change()])
     }
 

@@ -163,7 +163,7 @@ impl Harness for Codex {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { typed_input_escapes: true, ..Abilities::default() }
+        Abilities { typed_input_escapes: true, reads_skills: true, ..Abilities::default() }
     }
 
     fn read(&self, payload: Value) -> Result<Request, BadPayload> {
@@ -200,6 +200,12 @@ impl Harness for Codex {
                 || pair[1].contains("features.hooks")
         };
         argv.first() == Some(&"codex") && argv.windows(2).any(disables)
+    }
+
+    fn skill_folders(&self, places: &Places) -> Vec<PathBuf> {
+        let (project, user) = (&places.project, &places.user_home);
+        let roots = [project.join(".agents"), project.join(".codex"), user.join(".agents"), user_folder(places)];
+        roots.iter().map(|root| root.join("skills")).chain(["/etc/codex/skills".into()]).collect()
     }
 
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {

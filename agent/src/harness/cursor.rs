@@ -38,7 +38,7 @@ impl Harness for Cursor {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { warns_late: true, ..Abilities::default() }
+        Abilities { warns_late: true, reads_skills: true, ..Abilities::default() }
     }
 
     fn read(&self, mut payload: Value) -> Result<Request, BadPayload> {
@@ -71,7 +71,7 @@ impl Harness for Cursor {
             Answer::Context(text) | Answer::Brief(text) => json!({"additional_context": text}),
             Answer::SendBack(text) => json!({"followup_message": text}),
             Answer::Notice(text) => json!({"continue": true, "user_message": text}),
-            Answer::Nothing => json!({"continue": true}),
+            Answer::Proceed | Answer::Briefing(_) | Answer::Nothing => json!({"continue": true}),
         })
     }
 
@@ -85,6 +85,11 @@ impl Harness for Cursor {
             Scope::Project => places.project.join(".cursor/hooks.json"),
             Scope::Managed => system_folder("cursor", "Cursor").join("hooks.json"),
         })
+    }
+
+    fn skill_folders(&self, places: &Places) -> Vec<PathBuf> {
+        let folders = [".cursor/skills", ".agents/skills", ".claude/skills", ".codex/skills"];
+        [&places.project, &places.user_home].iter().flat_map(|root| folders.map(|folder| root.join(folder))).collect()
     }
 
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {

@@ -48,6 +48,9 @@ impl Harness for Dsh {
         let header = &agent["session"]["header"];
         request.parent = text(&header["parentSession"]).filter(|_| header["origin"] == "subagent");
         request.service = payload.get("service").and_then(|service| Service::deserialize(service).ok());
+        request.skills = payload.get("skills").and_then(|skills| Vec::deserialize(skills).ok());
+        // Only by asking can the plugin tell.
+        request.attended = request.skills.is_some();
         let call = || payload::call(text(&exec["name"]), args, &exec["callId"], &request.cwd);
         let has = |key| payload.get(key).is_some();
         request.moment = if let Some(result) = payload.get("result") {
@@ -69,6 +72,8 @@ impl Harness for Dsh {
             if said.is_empty() { Moment::Step { ends_turn: false } } else { Moment::Prompt(said.join("\n")) }
         } else if has("source") {
             Moment::Start
+        } else if has("briefing") {
+            Moment::Briefing
         } else if has("turn") {
             Moment::Step { ends_turn: true }
         } else if has("disposed") {

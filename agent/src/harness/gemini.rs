@@ -62,7 +62,7 @@ impl Harness for Gemini {
     fn write(&self, reply: &Reply) -> Option<Value> {
         let context = |event, text| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}});
         match &reply.answer {
-            Answer::Pass | Answer::Nothing => None,
+            Answer::Pass | Answer::Proceed | Answer::Briefing(_) | Answer::Nothing => None,
             Answer::Warn(text) | Answer::Notice(text) => Some(json!({"systemMessage": text})),
             Answer::Ask(reason) | Answer::Deny(reason) | Answer::SendBack(reason) => {
                 Some(json!({"decision": "deny", "reason": reason}))
@@ -82,6 +82,11 @@ impl Harness for Gemini {
             Scope::Project => places.project.join(".gemini/settings.json"),
             Scope::Managed => system_folder("gemini-cli", "GeminiCli").join("settings.json"),
         })
+    }
+
+    fn skill_folders(&self, places: &Places) -> Vec<PathBuf> {
+        let roots = [places.project.clone(), places.folder("GEMINI_CLI_HOME", "")];
+        roots.iter().flat_map(|root| [".agents/skills", ".gemini/skills"].map(|folder| root.join(folder))).collect()
     }
 
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {

@@ -1,6 +1,7 @@
 //! Each harness's protocol and settings, mapped to one neutral form. A harness is one file and a line in [`ALL`].
 
 mod claude;
+mod claude_skills;
 mod codex;
 mod cursor;
 mod dsh;
@@ -16,8 +17,10 @@ use std::path::PathBuf;
 
 use gatec_gate::action::Action;
 use gatec_gate::event::Event;
+use gatec_gate::features::Features;
 use gatec_gate::tool::Outline;
 use gatec_session::model::Service;
+use gatec_session::skills::Skill;
 use serde_json::Value;
 
 pub use self::payload::BadPayload;
@@ -63,6 +66,21 @@ pub trait Harness: Sync {
         false
     }
 
+    /// Where it looks for skills, from the folder that wins.
+    fn skill_folders(&self, _places: &Places) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The skills that it says it has.
+    fn listed_skills(&self, request: &Request) -> Vec<Skill> {
+        request.skills.clone().unwrap_or_default()
+    }
+
+    /// Whether its own settings may want a person asked before a skill is loaded.
+    fn asks_about_skills(&self, _places: &Places) -> bool {
+        true
+    }
+
     /// The changes that make the harness run `hook`, or with `None` that undo this.
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error>;
 
@@ -97,6 +115,10 @@ pub struct Abilities {
     pub typed_input_escapes: bool,
     /// It says when the model is called again. Elsewhere a result is taken to end a step.
     pub announces_steps: bool,
+    /// It has no tool for skills: the model reads their files.
+    pub reads_skills: bool,
+    /// It loads a skill by its folder's name, and by the one in its front matter too.
+    pub takes_skill_aliases: bool,
 }
 
 /// Something that happened in a harness.
@@ -113,6 +135,11 @@ pub struct Request {
     pub harness_version: Option<String>,
     /// The harness's own model service, when our plugin offers it.
     pub service: Option<Service>,
+    /// A person would see a question about a skill.
+    pub attended: bool,
+    pub transcript: Option<String>,
+    /// From our plugin, with a call that loads one. The plugin can then put a question.
+    pub skills: Option<Vec<Skill>>,
     pub moment: Moment,
 }
 
@@ -123,6 +150,10 @@ pub enum Moment {
     /// The user has spoken, which also begins a step.
     Prompt(String),
     Call(Call),
+    /// The harness shows its permission prompt for a call, and takes the first answer: the person's or ours.
+    Prompting(Call),
+    /// A plugin is putting the model's system prompt and tools together.
+    Briefing,
     Result {
         call: Call,
         output: String,
@@ -152,14 +183,25 @@ pub enum Answer {
     Deny(String),
     /// To a result: something for the model to read with it.
     Context(String),
-    /// To a start: something for the person to read.
+    /// To a start or a call: something for the person to read.
     Notice(String),
     /// To a start: something for the model to keep in mind.
     Brief(String),
     /// To the end of a turn: the agent must go on, for this reason.
     SendBack(String),
+    /// To a permission prompt: yes.
+    Proceed,
+    Briefing(Box<Briefing>),
     /// To anything but a call.
     Nothing,
+}
+
+/// What is switched on for a session now.
+#[derive(Debug, PartialEq)]
+pub struct Briefing {
+    pub features: Features,
+    pub brief: Option<String>,
+    pub tools: Vec<&'static str>,
 }
 
 #[derive(Debug)]

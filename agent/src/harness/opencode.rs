@@ -48,12 +48,13 @@ impl Harness for OpenCode {
         let session = input.get("sessionID").unwrap_or(&event["sessionID"]);
         let mut request = payload::request(session, payload.get("directory").unwrap_or(&event["info"]["directory"]))?;
         request.harness_version = text(&event["info"]["version"]);
-        request.parent = text(&event["info"]["parentID"]);
+        request.parent = text(&payload["parent"]).or_else(|| text(&event["info"]["parentID"]));
         let call = |args| payload::foreign_call(tool_name(&payload), args, &input["callID"], &request.cwd);
         request.moment = match payload["type"].as_str() {
             Some("session.created") => Moment::Start,
             Some("session.idle") => Moment::Step { ends_turn: true },
             Some("session.deleted") => Moment::End,
+            Some("briefing") => Moment::Briefing,
             Some(_) => Moment::Other,
             None if output.get("parts").is_some() => Moment::Prompt(prose(&output["parts"])),
             None if before.is_null() && !after.is_null() => {
@@ -88,6 +89,14 @@ impl Harness for OpenCode {
 
     fn is_escape(&self, argv: &[&str]) -> bool {
         matches!(argv, ["opencode", arguments @ ..] if arguments.contains(&"--pure"))
+    }
+
+    fn skill_folders(&self, places: &Places) -> Vec<PathBuf> {
+        let own = [places.project.join(".opencode"), places.folder("XDG_CONFIG_HOME", ".config").join("opencode")];
+        let own = own.iter().flat_map(|root| ["skills", "skill"].map(|folder| root.join(folder)));
+        let shared = [&places.project, &places.user_home].into_iter();
+        own.chain(shared.flat_map(|root| [".claude/skills", ".agents/skills"].map(|folder| root.join(folder))))
+            .collect()
     }
 
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {

@@ -73,6 +73,9 @@ pub(super) fn request(session: &Value, cwd: &Value) -> Result<Request, BadPayloa
         began_in: None,
         harness_version: None,
         service: None,
+        attended: false,
+        transcript: None,
+        skills: None,
         moment: Moment::Other,
     })
 }
@@ -126,7 +129,12 @@ pub(super) fn tool_use(event: &str, tool: &str, command: &str, cwd: &str) -> Val
 /// The answer that our own plugins read: DeepSeek Harness's decision, with what the plugin passes on.
 pub(super) fn for_plugin(reply: &Reply) -> Value {
     let mut answer = match &reply.answer {
-        Answer::Pass | Answer::Nothing => json!({"kind": "pass"}),
+        Answer::Pass | Answer::Proceed | Answer::Nothing => json!({"kind": "pass"}),
+        Answer::Briefing(now) => {
+            let mut answer = json!({"kind": "pass", "features": now.features, "tools": now.tools});
+            now.brief.iter().for_each(|brief| answer["brief"] = json!(brief));
+            answer
+        }
         Answer::Warn(text) | Answer::Context(text) => json!({"kind": "pass", "context": text}),
         Answer::Notice(text) => json!({"kind": "pass", "notice": text}),
         Answer::Brief(text) => json!({"kind": "pass", "brief": text}),

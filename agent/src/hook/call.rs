@@ -52,10 +52,12 @@ impl Exchange<'_> {
             Ok(implied) => implied.unwrap_or_default(),
             Err(refusal) => return self.conclude(Verdict::Block, printable::lines(&refusal.to_string())).into(),
         };
+        let skills = self.skill_equivalents(action);
         let (mut objections, mut judgements) = (Vec::new(), Vec::new());
         let mut weigh = |action| self.weigh(&arena, &stack, action, &context, &mut objections, &mut judgements);
-        let weighed = weigh(action)
-            .and_then(|own| implied.equivalents.iter().try_for_each(|it| weigh(it).map(drop)).map(|()| own));
+        let weighed = weigh(action).and_then(|own| {
+            implied.equivalents.iter().chain(&skills).try_for_each(|it| weigh(it).map(drop)).map(|()| own)
+        });
         let decision = match weighed {
             Ok(_) if action.command.as_deref() == Some(PROBE) => return Answer::Deny(PROBE_REPLY.into()).into(),
             Ok(decision) => decision,

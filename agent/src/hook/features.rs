@@ -5,7 +5,7 @@ use gatec_gate::features::Features;
 
 use super::{Exchange, own_tools};
 use crate::evidence;
-use crate::harness::{Answer, Call, Moment, Reply};
+use crate::harness::{Answer, Briefing, Call, Moment, Reply};
 use crate::policy::Stack;
 use crate::scene::Scene;
 use crate::tools::{self, clearance};
@@ -29,6 +29,7 @@ impl Exchange<'_> {
     /// Comes after the commitments, whose answer is in `reply`.
     #[cold]
     pub(super) fn accompany(&self, scene: Scene, call: &Call, _decision: &Decision, reply: &mut Reply) {
+        self.offer_skills(scene, call, reply);
         // These two need the final answer.
         evidence::follow(scene, &self.request.moment, reply);
         if !self.is_stand_in {
@@ -44,9 +45,16 @@ impl Exchange<'_> {
             Moment::Start if reply.answer == Answer::Nothing => {
                 reply.answer = tools::brief(scene).map_or(Answer::Nothing, Answer::Brief);
             }
+            Moment::Briefing => {
+                let (features, brief) = (scene.features, tools::brief(scene));
+                let tools = tools::ALL.iter().filter(|tool| tool.is_on(&features)).map(|tool| tool.description().name);
+                reply.answer = Answer::Briefing(Box::new(Briefing { features, brief, tools: tools.collect() }));
+                return;
+            }
             Moment::Step { ends_turn: true } | Moment::End => clearance::withdraw(scene),
             _ => {}
         }
+        self.follow_skills(scene, reply);
         evidence::follow(scene, &self.request.moment, reply);
     }
 }

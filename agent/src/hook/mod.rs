@@ -7,6 +7,7 @@ mod judge;
 mod objection;
 mod own_tools;
 mod process;
+mod skills;
 
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
@@ -126,7 +127,9 @@ impl Exchange<'_> {
                 self.session.take_notes().map_or(Answer::Nothing, Answer::Context).into()
             }
             Moment::End => Reply { events: vec![self.event(&self.session.totals())], ..Answer::Nothing.into() },
-            Moment::Result { .. } | Moment::Step { .. } => Answer::Nothing.into(),
+            Moment::Result { .. } | Moment::Step { .. } | Moment::Prompting(_) | Moment::Briefing => {
+                Answer::Nothing.into()
+            }
         };
         if let Ok(stack) = self.stack()
             && let Some(scene) = self.scene(&stack)

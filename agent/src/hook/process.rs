@@ -88,6 +88,14 @@ pub(super) fn extend_deadline(wanted: Duration) -> Duration {
     granted
 }
 
+/// For a wait on a person, after which the deadline starts anew.
+pub(super) fn without_deadline<T>(wait: impl FnOnce() -> T) -> T {
+    let was_set = set_alarm(0) != 0;
+    let outcome = wait();
+    set_alarm(if was_set { DEADLINE_SECONDS } else { 0 });
+    outcome
+}
+
 fn render(hook: &Hook, reply: &Reply) -> Vec<u8> {
     let mut line = Vec::new();
     if let Some(value) = hook.harness.write(reply) {

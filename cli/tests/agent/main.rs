@@ -8,4 +8,5 @@ mod judge;
 mod lasting;
 mod mcp;
 mod neighbours;
+mod skills;
 mod user;

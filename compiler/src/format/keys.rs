@@ -110,6 +110,9 @@ struct Matcher {
     /// Globs on the tool's JSON arguments, by dotted path. All must hold.
     #[schemars(default, skip_serializing)]
     args: BTreeMap<String, List<Text>>,
+    /// Globs on the name of a skill that the agent loads, in any harness.
+    #[schemars(default, skip_serializing)]
+    skills: List<Text>,
     /// Case-insensitive regexes, or `gatec:secrets`, on what is written or fed to a program.
     #[schemars(default, skip_serializing)]
     content: List<Text>,

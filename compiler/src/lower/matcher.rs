@@ -41,7 +41,11 @@ impl Lowering<'_> {
         let lower = |node: &Node| {
             let errors = self.report.errors();
             let matcher = self.matcher(node, side);
-            if says_nothing(&matcher) && self.report.errors() == errors && !node.flawed {
+            if says_nothing(&matcher)
+                && node.list("skills").is_empty()
+                && self.report.errors() == errors
+                && !node.flawed
+            {
                 let problem = Problem::error("empty", node.span, format!("this part of `{key}` matches everything"));
                 self.report.add(problem.hint("give it a key such as `run` or `paths`, or remove it"));
             }
@@ -66,7 +70,7 @@ impl Lowering<'_> {
             args: node.get("args").map(|args| self.conditions(args)).unwrap_or_default(),
             content: content.into_iter().filter_map(|item| self.regex(item)).collect(),
             secrets: !secrets.is_empty(),
-            all: self.matchers(node, "all", side),
+            all: self.members(node, side),
             via: self.globs(node.list("via")),
         }
     }
@@ -104,7 +108,7 @@ impl Lowering<'_> {
 
     /// Lists that are valid, in dsh-write-gate too, but seldom mean what they seem to.
     fn check_list(&mut self, Entry { key, key_span, node }: &Entry) {
-        if matches!(&**key, "tools" | "paths" | "hosts" | "via") {
+        if matches!(&**key, "tools" | "paths" | "hosts" | "via" | "skills") {
             self.check_negations(node.items());
         }
         if node.items().is_empty() && node.entries().is_empty() && !node.flawed {
@@ -163,7 +167,7 @@ impl Lowering<'_> {
         Some(Pattern { source: source.to_owned(), automaton, negated: false })
     }
 
-    fn globs(&mut self, nodes: &[Node]) -> Vec<Pattern> {
+    pub(super) fn globs(&mut self, nodes: &[Node]) -> Vec<Pattern> {
         nodes.iter().filter_map(|node| self.glob(Dialect::Glob, globs::negation(node.text()).1, node)).collect()
     }
 
@@ -189,7 +193,7 @@ impl Lowering<'_> {
     }
 
     /// `pattern` is the text of `node`, perhaps with another start.
-    fn automaton(&mut self, dialect: Dialect, pattern: &str, node: &Node) -> Option<AutomatonId> {
+    pub(super) fn automaton(&mut self, dialect: Dialect, pattern: &str, node: &Node) -> Option<AutomatonId> {
         let code = if dialect == Dialect::Regex { "regex" } else { "glob" };
         match self.patterns.add(dialect, pattern) {
             Ok(automaton) => {

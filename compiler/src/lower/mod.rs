@@ -4,6 +4,7 @@ mod facts;
 mod globs;
 mod matcher;
 mod shared;
+pub(crate) mod skills;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -129,7 +130,7 @@ impl Lowering<'_> {
             prompt: None,
             when: self.when(node),
             matcher: node.get("match").map(|matcher| self.matcher(matcher, Side::Match)).unwrap_or_default(),
-            unless: self.matchers(node, "unless", Side::Unless),
+            unless: self.excuses(node),
         };
         if node.get("semantic").and_then(Node::read) == Some(true) {
             rule.prompt = Some(prompt(&rule));

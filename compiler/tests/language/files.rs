@@ -107,6 +107,10 @@ fn every_key_of_a_commitment_reaches_its_rule() {
     let stored = serde_json::to_value(&rule.matcher).unwrap();
     let schema = gatec_compiler::schema();
     for key in schema.as_value()["definitions"]["Matcher"]["properties"].as_object().unwrap().keys() {
+        // It is stored as other keys.
+        if key == "skills" {
+            continue;
+        }
         assert_eq!(stored[key].as_array().map(Vec::len), Some(1), "{key}");
     }
     assert!(rule.matcher.secrets);

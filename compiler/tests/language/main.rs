@@ -5,6 +5,7 @@ mod files;
 mod includes;
 mod packs;
 mod patterns;
+mod skills;
 
 use gatec_compiler::compile_text;
 use gatec_gate::bundle::Bundle;

@@ -1,5 +1,7 @@
 /** The parts of DeepSeek Harness that the plugin uses. It imports none of the harness's packages, so it pins none. */
 
+import type { IncomingMessage, ServerResponse } from "node:http";
+
 export interface Message {
   id: string;
   role: "user";
@@ -11,7 +13,13 @@ export interface Agent {
   id: string;
   session: { header: { cwd?: string; parentSession?: string; origin?: string } };
   options?: { provider?: string; model?: string };
+  status: string;
+  /** What is registered here, only this agent sees. */
+  ctx: { get(service: "tools"): Tools | undefined };
+  /** For the next step, if there is one. */
   inject(message: Message): void;
+  /** For the next step, which there then will be. */
+  steer(message: Message): void;
 }
 
 export interface Execution {
@@ -30,7 +38,12 @@ export interface Result {
 
 export type Decision = { kind: "allow" } | { kind: "deny" | "ask"; reason: string };
 
+interface Assembly {
+  sections: { name: string; text: string }[];
+}
+
 interface Listeners {
+  "system-prompt/assemble": (assembly: Assembly, context: { agent?: Agent }, next: () => Promise<Assembly>) => Promise<Assembly>;
   "tools/pre-execute": (exec: Execution, next: () => Promise<Decision>) => Promise<Decision>;
   "tools/result": (exec: Execution, result: Result) => void;
   "agent/session-start": (event: { agent: Agent; source: string }) => void;
@@ -70,11 +83,62 @@ export interface Models {
   }): AsyncIterable<Chunk>;
 }
 
+interface Tools {
+  guard(guard: (exec: Execution) => string | undefined): void;
+  register(tool: {
+    name: string;
+    description: string;
+    parameters: object;
+    output: { schema: object; render(args: unknown, value: unknown): { type: "text"; text: string }[] };
+    execute(args: unknown, exec: Execution): Promise<unknown>;
+  }): () => void;
+}
+
+export interface Outcome {
+  kind: "success" | "error";
+  text: string;
+}
+
+export type Handler = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>;
+
+export interface Services {
+  agents: { get(id: string): Agent | undefined; roots(): Agent[] };
+  approval: Approval;
+  commands: {
+    register(command: {
+      name: string;
+      description: string;
+      input: { hint: string };
+      handler(invocation: { agent: Agent; rawInput: string; signal: AbortSignal }): Promise<Outcome>;
+    }): void;
+  };
+  llm: Models;
+  skills: {
+    list(lookup: { cwd?: string; signal: AbortSignal; scope?: Agent }): Promise<
+      { name: string; description: string; invocation: { modelInvocable: boolean } }[]
+    >;
+  };
+  systemPrompt: {
+    section(section: { name: string; order: number; text: string }): void;
+    variable(name: string, value: (context: { agent?: Agent }) => string): void;
+    assemble(context: object): Promise<Assembly>;
+  };
+  userQuestions: {
+    ask(request: { agent: Agent; signal: AbortSignal; questions: object[] }): Promise<{ answers: { selected: string[]; custom?: string }[] }>;
+  };
+  webRuntime: { trustedHosts: string[] };
+  webServer: {
+    register(route: { kind: "exact"; path: string; handler: Handler }): () => void;
+    tapIndex(change: (html: string) => string): () => void;
+  };
+}
+
 export interface Context {
-  tools: { guard(guard: (exec: Execution) => string | undefined): void };
+  tools: Tools;
   on<Name extends keyof Listeners>(name: Name, listener: Listeners[Name], options?: { prepend: boolean }): void;
   emit(name: string, data: unknown): void;
-  get(service: "approval"): Approval | undefined;
-  get(service: "llm"): Models | undefined;
-  effect(setUp: () => () => void): void;
+  get<Name extends keyof Services>(service: Name): Services[Name] | undefined;
+  /** Runs `use` once the services are there, if they ever are. */
+  inject<Name extends keyof Services>(services: Name[], use: (ctx: Context & Pick<Services, Name>) => void): void;
+  effect(setUp: () => () => unknown): void;
 }

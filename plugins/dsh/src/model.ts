@@ -1,23 +1,23 @@
 /** Puts the gate's questions to the harness's own model service. The gate writes the prompt and reads the reply. */
 
-import { randomUUID } from "node:crypto";
-
-import type { Question, Returned } from "../../shared/gate.ts";
+import { messageOf, type Question, type Returned } from "../../shared/gate.ts";
 import type { Models } from "./harness.ts";
+import { message } from "./payloads.ts";
 
 async function complete(models: Models, question: Question, signal: AbortSignal): Promise<Returned> {
   const { provider, model, system, user, maxTokens, takesTemperature } = question;
-  // A model that thinks first would spend the deadline and the tokens on that.
+  // Unless asked to, a model must not spend the deadline and the tokens on thinking.
+  const effort = question.effort ?? "off";
   const { reasoning } = await models.resolveModelInfo(provider, model, signal);
   const chunks = models.stream({
     provider,
     model,
     system,
-    messages: [{ id: randomUUID(), role: "user", content: [{ type: "text", text: user }], source: { kind: "plugin", plugin: "gatec" } }],
+    messages: [message(user)],
     maxTokens,
     signal,
     ...(takesTemperature && { temperature: 0 }),
-    ...(reasoning?.efforts.some(({ id }) => id === "off") && { reasoningEffort: "off" }),
+    ...(reasoning?.efforts.some(({ id }) => id === effort) && { reasoningEffort: effort }),
   });
   const reply: Returned = { outcome: "reply", text: "", isCut: false };
   for await (const chunk of chunks) {
@@ -37,7 +37,7 @@ async function complete(models: Models, question: Question, signal: AbortSignal)
 
 /** Never rejects, and answers within the question's time even if the service ignores its signal. */
 export function ask(models: Models | undefined, question: Question): Promise<Returned> {
-  const failure = (error: unknown): Returned => ({ outcome: "failure", message: error instanceof Error ? error.message : String(error) });
+  const failure = (error: unknown): Returned => ({ outcome: "failure", message: messageOf(error) });
   if (!models) return Promise.resolve(failure("the harness has no model service"));
   const signal = AbortSignal.timeout(question.timeoutMs);
   return new Promise((resolve) => {

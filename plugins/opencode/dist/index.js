@@ -5,10 +5,15 @@ import { spawn, spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
 var TIMEOUT_MS = 3e4;
 var MAX_IDLE_SERVERS = 4;
-var NO_MODEL = "it asked for a model that was not offered";
+var NOT_OFFERED = "it asked for something that was not offered";
+function messageOf(cause) {
+  return cause instanceof Error ? cause.message : String(cause);
+}
+function letGo(child) {
+  for (const handle of [child, child.stdin, child.stdout]) handle?.unref?.();
+}
 function denial(cause) {
-  const text = cause instanceof Error ? cause.message : String(cause);
-  return { kind: "deny", reason: `gatec did not answer, so the call is denied: ${text}. Run gatec doctor.` };
+  return { kind: "deny", reason: `gatec did not answer, so the call is denied: ${messageOf(cause)}. Run gatec doctor.` };
 }
 function encode(payload) {
   return JSON.stringify(payload, (_, value) => typeof value === "string" ? value.toWellFormed() : value) + "\n";
@@ -17,7 +22,8 @@ function decode(line) {
   try {
     const answer = JSON.parse(line);
     const stops = (answer.kind === "ask" || answer.kind === "deny") && typeof answer.reason === "string";
-    return stops || answer.kind === "pass" || answer.kind === "model" ? answer : denial("its reply is not an answer");
+    const isKnown = stops || answer.kind === "pass" || answer.kind === "model" || answer.kind === "person";
+    return isKnown ? answer : denial("its reply is not an answer");
   } catch {
     return denial("its reply is not JSON");
   }
@@ -38,21 +44,30 @@ var Server = class {
     child.on("close", (status, signal) => {
       this.end(`it ended with ${String(signal ?? status)}`);
     });
-    for (const handle of [child, child.stdin, child.stdout]) handle.unref?.();
+    letGo(child);
   }
-  send(line, model) {
+  send(line, { model, person }) {
     return new Promise((resolve) => {
-      const timer = setTimeout(() => {
-        this.end("it took too long");
+      let waitsForPerson = false;
+      const timer = setInterval(() => {
+        if (!waitsForPerson) this.end("it took too long");
       }, TIMEOUT_MS);
+      const write = (returned) => this.#child.stdin?.write(encode(returned));
       this.#receive = (reply) => {
-        if (reply.kind !== "model") {
-          clearTimeout(timer);
-          resolve(reply);
-        } else if (model) {
-          void model(reply.request).then((returned) => this.#child.stdin?.write(encode(returned)));
+        if (reply.kind === "model" && model) {
+          void model(reply.request).then(write);
+        } else if (reply.kind === "person" && person) {
+          waitsForPerson = true;
+          void person(reply.request).then((chosen) => {
+            waitsForPerson = false;
+            if (!this.ended) timer.refresh();
+            write(chosen);
+          });
+        } else if ("request" in reply) {
+          this.end(NOT_OFFERED);
         } else {
-          this.end(NO_MODEL);
+          clearInterval(timer);
+          resolve(reply);
         }
       };
       this.#child.stdin?.write(line);
@@ -79,10 +94,10 @@ var Gate = class {
     return answer;
   }
   /** For a call. One that waits for the judge holds up no other, since each has a server to itself. Never rejects. */
-  check(payload, model) {
-    return this.#exchange(payload, model);
+  check(payload, relay) {
+    return this.#exchange(payload, relay);
   }
-  async #exchange(payload, model) {
+  async #exchange(payload, relay = {}) {
     const earlier = this.#news;
     try {
       const line = encode(payload);
@@ -90,7 +105,7 @@ var Gate = class {
       let server = this.#idle.pop();
       if (!server || server.ended) server = new Server(this.#command);
       this.#busy.add(server);
-      const answer = await server.send(line, model);
+      const answer = await server.send(line, relay);
       this.#busy.delete(server);
       if (this.#idle.push(server) > MAX_IDLE_SERVERS) this.#idle.shift()?.end("it is not needed");
       return answer;
@@ -104,23 +119,35 @@ var Gate = class {
     const [program, ...args] = this.#command;
     const run = spawnSync(program, args, { input: encode(payload), encoding: "utf8", timeout: TIMEOUT_MS });
     const reply = run.error ? denial(run.error) : decode(run.stdout);
-    return reply.kind === "model" ? denial(NO_MODEL) : reply;
+    return "request" in reply ? denial(NOT_OFFERED) : reply;
   }
   close() {
     for (const server of [...this.#idle, ...this.#busy]) server.end("the plugin was unloaded");
   }
 };
+function news(atStart, standing = "") {
+  return atStart?.replace(standing, "").trim() || void 0;
+}
 
 // opencode/src/index.ts
-function Gatec({ directory }) {
+function Gatec({ directory, client }) {
   const gate = new Gate(GATEC_COMMAND);
-  const started = /* @__PURE__ */ new Set();
+  const sessions = /* @__PURE__ */ new Map();
   let mcpServers = [];
-  const send = (payload) => gate.send({ ...payload, directory, mcpServers });
+  const about = (id) => ({ directory, mcpServers, parent: sessions.get(id)?.parent });
+  const send = (id, payload) => gate.send({ ...payload, ...about(id) });
   const start = async (properties) => {
-    if (started.has(properties.sessionID)) return;
-    started.add(properties.sessionID);
-    await send({ type: "session.created", properties });
+    if (sessions.has(properties.sessionID)) return;
+    const session = { parent: properties.info?.parentID };
+    sessions.set(properties.sessionID, session);
+    const answer = await send(properties.sessionID, { type: "session.created", properties });
+    if (answer.kind === "pass") session.greeting = answer.brief;
+  };
+  const stop = async (id, event) => {
+    const answer = await send(id, event);
+    if (answer.kind !== "pass" || answer.sendBack === void 0) return;
+    const parts = [{ type: "text", text: answer.sendBack, synthetic: true }];
+    await client.session.promptAsync({ path: { id }, body: { ...sessions.get(id)?.speaker, parts } });
   };
   return Promise.resolve({
     config(config) {
@@ -128,21 +155,35 @@ function Gatec({ directory }) {
       return Promise.resolve();
     },
     async event({ event }) {
+      const id = event.properties.sessionID;
       if (event.type === "session.created") await start(event.properties);
-      else if (event.type === "session.idle" || event.type === "session.deleted") await send(event);
+      else if (event.type === "session.idle" && id !== void 0) await stop(id, event);
+      else if (event.type === "session.deleted") await send(id, event);
     },
     async "chat.message"(input, { parts }) {
       await start({ sessionID: input.sessionID });
-      await send({ input, output: { parts } });
+      const session = sessions.get(input.sessionID);
+      if (session) session.speaker = { agent: input.agent, model: input.model };
+      if (!parts.every((part) => part.synthetic)) await send(input.sessionID, { input, output: { parts } });
+    },
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      const session = sessions.get(sessionID);
+      if (!session) return;
+      const answer = await send(sessionID, { type: "briefing", properties: { sessionID } });
+      const brief = answer.kind === "pass" ? answer.brief : void 0;
+      session.greeting = news(session.greeting, brief);
+      system.push(...[brief, session.greeting].filter((text) => text !== void 0));
     },
     async "tool.execute.before"(input, { args }) {
-      const answer = await gate.check({ input, output: { args: args ?? {} }, directory, mcpServers });
+      const answer = await gate.check({ input, output: { args: args ?? {} }, ...about(input.sessionID) });
       if (answer.kind !== "pass") throw new Error(answer.reason);
+      if (answer.notice === void 0) return;
+      client.tui.showToast({ body: { title: "gatec", message: answer.notice, variant: "info" } }).catch(() => void 0);
     },
     async "tool.execute.after"(input, result) {
       if (!result) return;
       const { output, content, isError, metadata } = result;
-      const answer = await send({ input, output: { output, content, isError, metadata: { exit: metadata?.exit } } });
+      const answer = await send(input.sessionID, { input, output: { output, content, isError, metadata: { exit: metadata?.exit } } });
       if (answer.kind !== "pass" || answer.context === void 0) return;
       if (content) content.push({ type: "text", text: answer.context });
       else result.output = `${output ?? ""}

@@ -1,6 +1,6 @@
 /** gatec for OpenCode, which stops a call when a plugin throws. `gatec install opencode` writes it into place. */
 
-import { type Command, Gate } from "../../shared/gate.ts";
+import { type Command, Gate, news } from "../../shared/gate.ts";
 
 /** Set on the first line of the installed file. */
 declare const GATEC_COMMAND: Command;
@@ -19,19 +19,53 @@ interface Result {
 
 interface Event {
   type: string;
-  properties: { sessionID?: string };
+  properties: { sessionID?: string; info?: { parentID?: string } };
 }
 
-export function Gatec({ directory }: { directory: string }) {
+/** Who spoke last in a session, and so who goes on. */
+interface Speaker {
+  agent?: string;
+  model?: object;
+}
+
+interface Part {
+  type: "text";
+  text: string;
+  synthetic: boolean;
+}
+
+interface Client {
+  session: { promptAsync(request: { path: { id: string }; body: Speaker & { parts: Part[] } }): Promise<unknown> };
+  tui: { showToast(request: { body: { title: string; message: string; variant: "info" } }): Promise<unknown> };
+}
+
+interface Session {
+  parent?: string;
+  speaker?: Speaker;
+  /** What the gate said at the start. */
+  greeting?: string;
+}
+
+export function Gatec({ directory, client }: { directory: string; client: Client }) {
   const gate = new Gate(GATEC_COMMAND);
-  const started = new Set<string | undefined>();
+  const sessions = new Map<string | undefined, Session>();
   let mcpServers: string[] = [];
-  const send = (payload: object) => gate.send({ ...payload, directory, mcpServers });
+  const about = (id?: string) => ({ directory, mcpServers, parent: sessions.get(id)?.parent });
+  const send = (id: string | undefined, payload: object) => gate.send({ ...payload, ...about(id) });
 
   const start = async (properties: Event["properties"]) => {
-    if (started.has(properties.sessionID)) return;
-    started.add(properties.sessionID);
-    await send({ type: "session.created", properties });
+    if (sessions.has(properties.sessionID)) return;
+    const session: Session = { parent: properties.info?.parentID };
+    sessions.set(properties.sessionID, session);
+    const answer = await send(properties.sessionID, { type: "session.created", properties });
+    if (answer.kind === "pass") session.greeting = answer.brief;
+  };
+
+  const stop = async (id: string, event: Event) => {
+    const answer = await send(id, event);
+    if (answer.kind !== "pass" || answer.sendBack === undefined) return;
+    const parts: Part[] = [{ type: "text", text: answer.sendBack, synthetic: true }];
+    await client.session.promptAsync({ path: { id }, body: { ...sessions.get(id)?.speaker, parts } });
   };
 
   return Promise.resolve({
@@ -40,22 +74,37 @@ export function Gatec({ directory }: { directory: string }) {
       return Promise.resolve();
     },
     async event({ event }: { event: Event }) {
+      const id = event.properties.sessionID;
       if (event.type === "session.created") await start(event.properties);
-      else if (event.type === "session.idle" || event.type === "session.deleted") await send(event);
+      else if (event.type === "session.idle" && id !== undefined) await stop(id, event);
+      else if (event.type === "session.deleted") await send(id, event);
     },
-    async "chat.message"(input: Input, { parts }: { parts: unknown[] }) {
+    async "chat.message"(input: Input & Speaker, { parts }: { parts: Partial<Part>[] }) {
       // A session that is continued was created in another run.
       await start({ sessionID: input.sessionID });
-      await send({ input, output: { parts } });
+      const session = sessions.get(input.sessionID);
+      if (session) session.speaker = { agent: input.agent, model: input.model };
+      // Words that send the agent back are not the user's.
+      if (!parts.every((part) => part.synthetic)) await send(input.sessionID, { input, output: { parts } });
+    },
+    async "experimental.chat.system.transform"({ sessionID }: Partial<Input>, { system }: { system: string[] }) {
+      const session = sessions.get(sessionID);
+      if (!session) return;
+      const answer = await send(sessionID, { type: "briefing", properties: { sessionID } });
+      const brief = answer.kind === "pass" ? answer.brief : undefined;
+      session.greeting = news(session.greeting, brief);
+      system.push(...[brief, session.greeting].filter((text) => text !== undefined));
     },
     async "tool.execute.before"(input: Input, { args }: { args: unknown }) {
-      const answer = await gate.check({ input, output: { args: args ?? {} }, directory, mcpServers });
+      const answer = await gate.check({ input, output: { args: args ?? {} }, ...about(input.sessionID) });
       if (answer.kind !== "pass") throw new Error(answer.reason);
+      if (answer.notice === undefined) return;
+      client.tui.showToast({ body: { title: "gatec", message: answer.notice, variant: "info" } }).catch(() => undefined);
     },
     async "tool.execute.after"(input: Input, result: Result | undefined) {
       if (!result) return;
       const { output, content, isError, metadata } = result;
-      const answer = await send({ input, output: { output, content, isError, metadata: { exit: metadata?.exit } } });
+      const answer = await send(input.sessionID, { input, output: { output, content, isError, metadata: { exit: metadata?.exit } } });
       if (answer.kind !== "pass" || answer.context === undefined) return;
       if (content) content.push({ type: "text", text: answer.context });
       else result.output = `${output ?? ""}\n\n${answer.context}`;

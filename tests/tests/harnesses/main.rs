@@ -2,6 +2,8 @@
 //!
 //! `tests/harness/run.sh install` fetches them. Each run has its own network, `/etc` and home.
 
+mod dsh;
 mod evidence;
 mod gate;
 mod machine;
+mod skills;
