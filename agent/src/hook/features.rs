@@ -3,12 +3,12 @@
 use gatec_gate::Decision;
 use gatec_gate::features::Features;
 
-use super::{Exchange, own_tools};
-use crate::evidence;
+use super::{Exchange, own_tools, process};
 use crate::harness::{Answer, Briefing, Call, Moment, Reply};
 use crate::policy::Stack;
 use crate::scene::Scene;
 use crate::tools::{self, clearance};
+use crate::{checkpoint, evidence};
 
 impl Exchange<'_> {
     /// `None` when no feature is on.
@@ -28,8 +28,9 @@ impl Exchange<'_> {
 
     /// Comes after the commitments, whose answer is in `reply`.
     #[cold]
-    pub(super) fn accompany(&self, scene: Scene, call: &Call, _decision: &Decision, reply: &mut Reply) {
+    pub(super) fn accompany(&self, scene: Scene, call: &Call, decision: &Decision, reply: &mut Reply) {
         self.offer_skills(scene, call, reply);
+        checkpoint::precede(scene, call, decision, reply, process::extend_deadline);
         // These two need the final answer.
         evidence::follow(scene, &self.request.moment, reply);
         if !self.is_stand_in {

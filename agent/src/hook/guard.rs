@@ -7,9 +7,11 @@ use gatec_gate::path::normalize;
 use gatec_gate::rule::{Severity, Verdict};
 use gatec_gate::text::{self, Truth};
 use gatec_gate::verdict::Cause;
+use gatec_session::store::Record;
 
 use super::Exchange;
 use super::objection::Objection;
+use crate::config::Setup;
 use crate::install::{Places, Scope};
 use crate::policy::Stack;
 use crate::{config, harness};
@@ -19,7 +21,7 @@ impl Exchange<'_> {
         let command = decision.invocations().find(|argv| is_for_people(argv));
         let command = command.map(|argv| (Truth::Yes, format!("it runs `{}`", text::display(&argv.join(" ")))));
         let write = || {
-            let paths = decision.has_writes().then(|| self.guarded_paths(stack))?;
+            let paths = decision.has_writes().then(|| guarded_paths(self.setup, &self.session.record, stack))?;
             let (truth, path) = decision.first_written(&paths)?;
             Some((truth, format!("it {} {path}", if truth == Truth::Yes { "changes" } else { "may change" })))
         };
@@ -62,33 +64,32 @@ impl Exchange<'_> {
         let mut files = stack.sources.iter().flat_map(|source| source.includes.iter().chain([&source.path]));
         files.find(|file| file.strip_prefix(workspace).is_ok_and(is_untracked)).map(PathBuf::as_path)
     }
+}
 
-    fn guarded_paths(&self, stack: &Stack) -> Vec<String> {
-        let (setup, record) = (self.setup, &self.session.record);
-        let mut paths = vec![
-            setup.home.root().to_owned(),
-            setup.user_config.clone(),
-            config::user_folder(&setup.user_home),
-            config::managed_folder(),
-        ];
-        paths.extend(std::env::current_exe());
-        paths.extend(std::env::args_os().next().map(PathBuf::from).filter(|program| program.is_absolute()));
-        paths.extend(setup.judges().flat_map(|judge| [judge.api_key_file, judge.ca_file]).flatten());
-        for source in &stack.sources {
-            paths.push(source.path.clone());
-            paths.extend(source.includes.iter().cloned());
-        }
-        // A harness reads a project's settings from the Git root, or from the folder that it was started in.
-        let inner = (record.began_in != record.workspace).then_some(&record.began_in);
-        for project in [&record.workspace].into_iter().chain(inner) {
-            let places = Places { user_home: setup.user_home.clone(), project: project.into() };
-            for harness in harness::ALL {
-                paths.extend(Scope::ALL.into_iter().filter_map(|scope| harness.settings(scope, &places)));
-                paths.extend(harness.switches(&places));
-            }
-        }
-        paths.iter().map(|path| normalize(&path.to_string_lossy()).into_owned()).collect()
+pub(crate) fn guarded_paths(setup: &Setup, record: &Record, stack: &Stack) -> Vec<String> {
+    let mut paths = vec![
+        setup.home.root().to_owned(),
+        setup.user_config.clone(),
+        config::user_folder(&setup.user_home),
+        config::managed_folder(),
+    ];
+    paths.extend(std::env::current_exe());
+    paths.extend(std::env::args_os().next().map(PathBuf::from).filter(|program| program.is_absolute()));
+    paths.extend(setup.judges().flat_map(|judge| [judge.api_key_file, judge.ca_file]).flatten());
+    for source in &stack.sources {
+        paths.push(source.path.clone());
+        paths.extend(source.includes.iter().cloned());
     }
+    // A harness reads a project's settings from the Git root, or from the folder that it was started in.
+    let inner = (record.began_in != record.workspace).then_some(&record.began_in);
+    for project in [&record.workspace].into_iter().chain(inner) {
+        let places = Places { user_home: setup.user_home.clone(), project: project.into() };
+        for harness in harness::ALL {
+            paths.extend(Scope::ALL.into_iter().filter_map(|scope| harness.settings(scope, &places)));
+            paths.extend(harness.switches(&places));
+        }
+    }
+    paths.iter().map(|path| normalize(&path.to_string_lossy()).into_owned()).collect()
 }
 
 fn removes_untracked_files(argv: &[&str]) -> bool {
@@ -109,6 +110,7 @@ fn is_for_people(argv: &[&str]) -> bool {
             // `hook` and `serve` would let the agent forge its session's events, `mcp` skip an approval, and `sync` choose
             // its policy.
             ["approve" | "install" | "uninstall" | "sync" | "hook" | "serve" | "mcp", ..] => true,
+            ["checkpoint", rest @ ..] => rest.iter().any(|word| *word == "restore" || !text::is_known(word)),
             ["evidence", rest @ ..] => rest.iter().any(|word| *word == "off" || !text::is_known(word)),
             ["audit", rest @ ..] => {
                 rest.iter().any(|word| matches!(*word, "accept" | "resume") || !text::is_known(word))

@@ -17,6 +17,7 @@ use gatec_gate::rule::Verdict;
 use gatec_gate::text::clip;
 use gatec_session::store::Session;
 
+pub(crate) use self::guard::guarded_paths;
 pub(crate) use self::own_tools::stand_in;
 pub use self::process::{answer_once, read_line, serve};
 use crate::config::{Options, Setup};

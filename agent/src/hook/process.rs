@@ -11,7 +11,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::FromRawFd;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
 use gatec_session::model::MAX_TIMEOUT;
@@ -24,6 +24,8 @@ use crate::printable;
 /// The denials for a missed deadline and for a crash.
 static LAST_WORDS: OnceLock<[Vec<u8>; 2]> = OnceLock::new();
 static ANSWERED: AtomicBool = AtomicBool::new(false);
+/// From the payload's arrival to the deadline.
+static ALLOTTED_SECONDS: AtomicU32 = AtomicU32::new(0);
 
 /// Answers the one payload on standard input.
 pub fn answer_once(hook: &Hook) -> io::Result<()> {
@@ -75,16 +77,18 @@ pub(super) fn relay(question: &Value) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-/// Moves the deadline for the judge, but never past the harness's own. Returns how long the judge may take.
+/// Moves the deadline for the judge or a checkpoint, but never past the harness's own. Returns how long that may take.
 pub(super) fn extend_deadline(wanted: Duration) -> Duration {
     const SPARE_SECONDS: u32 = 2;
     let left = set_alarm(0);
     if left == 0 {
         return wanted;
     }
-    let granted =
-        wanted.min(MAX_TIMEOUT.saturating_sub(Duration::from_secs((DEADLINE_SECONDS.saturating_sub(left)).into())));
-    set_alarm(left.max(granted.as_secs() as u32 + SPARE_SECONDS));
+    let spent = ALLOTTED_SECONDS.load(Ordering::SeqCst).saturating_sub(left);
+    let granted = wanted.min(MAX_TIMEOUT.saturating_sub(Duration::from_secs(spent.into())));
+    let left = left.max(granted.as_secs() as u32 + SPARE_SECONDS);
+    ALLOTTED_SECONDS.store(spent + left, Ordering::SeqCst);
+    set_alarm(left);
     granted
 }
 
@@ -118,6 +122,7 @@ fn stream(descriptor: c_int) -> ManuallyDrop<File> {
 
 fn begin() {
     ANSWERED.store(false, Ordering::SeqCst);
+    ALLOTTED_SECONDS.store(DEADLINE_SECONDS, Ordering::SeqCst);
     set_alarm(DEADLINE_SECONDS);
 }
 

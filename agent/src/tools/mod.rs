@@ -1,6 +1,7 @@
 //! The tools that gatec offers an agent, through `gatec mcp` or as a plugin's native tools.
 
 pub(crate) mod clearance;
+mod git;
 
 use gatec_gate::action::Action;
 use gatec_gate::features::Features;
@@ -11,7 +12,16 @@ use serde_json::Value;
 
 use crate::scene::Scene;
 
-pub static ALL: &[&dyn AnyTool] = &[&crate::evidence::EvidenceGate];
+pub static ALL: &[&dyn AnyTool] = &[
+    &crate::evidence::EvidenceGate,
+    &git::GitStatus,
+    &git::GitDiff,
+    &git::GitLog,
+    &git::GitCommit,
+    &git::GitRestore,
+    &git::GitCheckpoint,
+    &git::GitCheckpointRestore,
+];
 
 pub fn find(name: &str) -> Option<&'static dyn AnyTool> {
     ALL.iter().copied().find(|tool| tool.description().name == name)
@@ -31,7 +41,7 @@ pub(crate) fn called_by(scene: Scene, action: &Action) -> Option<&'static dyn An
 /// What the model is told of the tools that are switched on.
 pub(crate) fn brief(scene: Scene) -> Option<String> {
     let has_evidence = crate::evidence::status(scene).is_ok_and(|status| status.enabled);
-    let sections = [has_evidence.then_some(gatec_session::evidence::PROMPT)];
+    let sections = [has_evidence.then_some(gatec_session::evidence::PROMPT), crate::checkpoint::brief(scene)];
     Some(Vec::from_iter(sections.into_iter().flatten()).join("\n\n")).filter(|text| !text.is_empty())
 }
 

@@ -2,6 +2,7 @@
 
 mod approve;
 mod check;
+mod checkpoint;
 mod compile;
 mod diff;
 mod doctor;
@@ -59,6 +60,8 @@ pub enum Command {
     Judge(judge::Command),
     /// Let one denied call through, once
     Approve(approve::Args),
+    /// List a session's checkpoints, or go back to one
+    Checkpoint(checkpoint::Args),
     /// Switch a session's evidence gate, and read its ledger
     Evidence(evidence::Args),
     /// List what the gate has recorded
@@ -110,6 +113,7 @@ impl Command {
             Command::Doctor(args) => doctor::run(args),
             Command::Judge(command) => judge::run(command),
             Command::Approve(args) => approve::run(args),
+            Command::Checkpoint(args) => checkpoint::run(args),
             Command::Evidence(args) => evidence::run(args),
             Command::Mcp(args) => mcp::run(args),
             Command::Events(args) => events::run(args),
