@@ -54,6 +54,7 @@ pub fn of(event: &Event) -> String {
         SessionEnd::TYPE => {
             ["allowed", "warned", "asked", "blocked"].map(|key| format!("{} {key}", fields[key])).join(", ")
         }
+        Loss::TYPE if fields["reason"].is_string() => text("/reason"),
         Loss::TYPE => format!("{} events were dropped before they were shipped", text("/dropped")),
         Excused::TYPE => {
             format!("{} excused by {} ({}): {call}", text("/commitmentId"), text("/exception"), text("/reason"))

@@ -65,6 +65,13 @@ impl Daemon {
         Daemon { child, log }
     }
 
+    /// With what it prints in the log too.
+    pub fn printing(command: &mut Command) -> Daemon {
+        let log = NamedTempFile::new().unwrap();
+        let append = || File::options().append(true).open(&log).unwrap();
+        Daemon { child: command.stdin(Stdio::null()).stdout(append()).stderr(append()).spawn().unwrap(), log }
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
     }
@@ -80,7 +87,7 @@ impl Daemon {
         assert!(self.wait().success());
     }
 
-    fn wait(&mut self) -> ExitStatus {
+    pub fn wait(&mut self) -> ExitStatus {
         eventually("the process ends", || self.child.try_wait().unwrap().is_some());
         self.child.wait().unwrap()
     }

@@ -1,13 +1,14 @@
-//! How far `sync` has shipped the log.
+//! Reading the log from a place in it, such as how far `sync` has shipped.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 
 use gatec_gate::event::{Event, Loss};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Log;
+use super::{Log, loss_of_one};
 use crate::home::{self, if_present};
 
 const FILE: &str = "shipped.json";
@@ -23,7 +24,14 @@ pub struct Cursor {
     offset: u64,
 }
 
-/// Events that await shipping, from the oldest.
+/// What a reader gets for a line that is no event.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Damage {
+    Nothing,
+    Loss,
+}
+
+/// Events from the oldest.
 #[derive(Debug)]
 pub struct Batch {
     pub events: Vec<Event>,
@@ -44,9 +52,12 @@ impl Tail {
 
     /// Visits the events that have been added since the last time.
     pub fn read(&mut self, mut visit: impl FnMut(Event)) -> io::Result<()> {
-        let segments = self.log.lock().and_then(|_lock| self.log.after(self.at.as_ref()))?;
+        if if_present(fs::metadata(&self.log.folder))?.is_none() {
+            return Ok(());
+        }
+        let segments = self.log.lock().and_then(|_lock| self.log.remaining(self.at.as_ref()))?;
         for (file, at) in segments.into_iter().flatten().filter(|(_, at)| !at.head.is_empty()) {
-            scan(&file, self.at.insert(at), |event, _| {
+            scan(&file, self.at.insert(at), Damage::Nothing, |event, _| {
                 visit(event);
                 ControlFlow::Continue(())
             })?;
@@ -58,17 +69,18 @@ impl Tail {
 impl Log {
     /// From the end. If the log cannot be read now, from its start.
     pub fn tail(self) -> Tail {
-        let segments = self.lock().and_then(|_lock| self.after(None)).unwrap_or_default();
+        let segments = self.lock().and_then(|_lock| self.remaining(None)).unwrap_or_default();
         let newest = segments.into_iter().flatten().rfind(|(_, at)| !at.head.is_empty());
         Tail { at: newest.and_then(|(file, at)| Some(Cursor { offset: file.metadata().ok()?.len(), ..at })), log: self }
     }
 
     /// The next events to ship, or `None` when all are shipped. A batch ends with the event that reaches a limit.
+    /// A damaged line comes as a [`Loss`].
     pub fn unshipped(&self, max_events: usize, max_bytes: usize) -> io::Result<Option<Batch>> {
         let _lock = self.lock()?;
         let (mut events, mut bytes) = (Vec::new(), 0);
-        for (file, mut end) in self.remaining()?.into_iter().flatten() {
-            scan(&file, &mut end, |event, size| {
+        for (file, mut end) in self.remaining(self.shipped()?.as_ref())?.into_iter().flatten() {
+            scan(&file, &mut end, Damage::Loss, |event, size| {
                 events.push(event);
                 bytes += size;
                 let full = events.len() >= max_events || bytes >= max_bytes;
@@ -89,8 +101,8 @@ impl Log {
     /// A report of earlier losses counts for the events that it stands for.
     pub(super) fn unshipped_in_oldest(&self) -> io::Result<u64> {
         let mut count = 0;
-        if let Some(Some((file, mut at))) = self.remaining()?.into_iter().next() {
-            scan(&file, &mut at, |event, _| {
+        if let Some(Some((file, mut at))) = self.remaining(self.shipped()?.as_ref())?.into_iter().next() {
+            scan(&file, &mut at, Damage::Loss, |event, _| {
                 count += event.body::<Loss>().map_or(1, |loss| loss.dropped);
                 ControlFlow::Continue(())
             })?;
@@ -98,16 +110,14 @@ impl Log {
         Ok(count)
     }
 
-    /// Each segment from the oldest, with where its unshipped part starts; `None` for one that the cursor has left.
-    ///
-    /// A cursor that is damaged, or whose segment is gone, ships everything: the collector drops repeats.
-    fn remaining(&self) -> io::Result<Vec<Option<(File, Cursor)>>> {
-        let saved = if_present(fs::read(self.folder.join(FILE)))?;
-        let saved: Option<Cursor> = saved.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        self.after(saved.as_ref())
+    fn shipped(&self) -> io::Result<Option<Cursor>> {
+        Ok(if_present(fs::read(self.folder.join(FILE)))?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
 
-    fn after(&self, saved: Option<&Cursor>) -> io::Result<Vec<Option<(File, Cursor)>>> {
+    /// Each segment from the oldest, with where its unread part starts; `None` for one that the cursor has left.
+    ///
+    /// A cursor that is damaged, or whose segment is gone, ships everything: the collector drops repeats.
+    fn remaining(&self, saved: Option<&Cursor>) -> io::Result<Vec<Option<(File, Cursor)>>> {
         let mut segments = Vec::new();
         for file in self.open_segments()? {
             let mut head = Vec::new();
@@ -124,14 +134,26 @@ impl Log {
 }
 
 /// Visits the events in whole lines from `at`, with their sizes, and moves `at` past them.
-fn scan(file: &File, at: &mut Cursor, mut visit: impl FnMut(Event, usize) -> ControlFlow<()>) -> io::Result<()> {
+fn scan(
+    file: &File,
+    at: &mut Cursor,
+    damage: Damage,
+    mut visit: impl FnMut(Event, usize) -> ControlFlow<()>,
+) -> io::Result<()> {
     let mut reader = BufReader::new(file);
     reader.seek(SeekFrom::Start(at.offset))?;
-    let mut line = Vec::new();
+    let (mut line, mut time) = (Vec::new(), Timestamp::now());
     while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
         at.offset += line.len() as u64;
-        if serde_json::from_slice(&line).is_ok_and(|event| visit(event, line.len()).is_break()) {
-            break;
+        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let loss = || loss_of_one(format!("{}{}", at.head, at.offset).as_bytes(), time, "a line of the log is damaged");
+        let event =
+            serde_json::from_slice(text).ok().or_else(|| (damage == Damage::Loss && !text.is_empty()).then(loss));
+        if let Some(event) = event {
+            time = event.time;
+            if visit(event, line.len()).is_break() {
+                break;
+            }
         }
         line.clear();
     }

@@ -43,6 +43,15 @@ pub fn session_event<B: Body>(body: &B, harness: &str, session: &str) -> Event {
     Event { harness: Some(harness.into()), session: (!session.is_empty()).then(|| session.into()), ..event(body) }
 }
 
+/// Reports one event that cannot be shipped. The same `origin` gives the same id, so it counts once however often it is found.
+pub(crate) fn loss_of_one(origin: &[u8], time: Timestamp, reason: &str) -> Event {
+    let id = uuid::Builder::from_custom_bytes(xxhash_rust::xxh3::xxh3_128(origin).to_be_bytes());
+    let mut event = Event::new(id.into_uuid().to_string(), time, &Loss { dropped: 1 });
+    event.fields.insert("reason".into(), reason.into());
+    event.fields.values_mut().for_each(tidy);
+    event
+}
+
 fn tidy(value: &mut Value) {
     match value {
         Value::String(text) => *text = clip(&mask(text), MAX_TEXT_CHARS).into_owned(),

@@ -44,6 +44,18 @@ fn the_cursor_survives_rotation_and_shipped_events_are_no_loss() {
 }
 
 #[test]
+fn a_reader_follows_across_rotations_without_moving_the_shipped_cursor() {
+    let (_folder, log) = small_log();
+    let (mut read, mut tail) = (Vec::new(), Tail::from_start(log.clone()));
+    for round in 0..5 {
+        append(&log, round * 7..(round + 1) * 7);
+        tail.read(|event| read.push(event)).unwrap();
+    }
+    assert_eq!(numbers(&read), Vec::from_iter(0..35));
+    assert_eq!(ship(&log), read);
+}
+
+#[test]
 fn a_batch_comes_again_until_it_is_marked() {
     let (_folder, log) = small_log();
     append(&log, 0..2);
@@ -72,7 +84,10 @@ fn half_a_line_costs_no_other_event() {
     log.open_newest().unwrap().0.write_all(br#"{"v":1,"id"#).unwrap();
     assert_eq!(numbers(&ship(&log)), [0]);
     append(&log, 1..2);
-    assert_eq!(numbers(&ship(&log)), [1]);
+    let found = log.unshipped(1, 1).unwrap().unwrap().events;
+    let shipped = ship(&log);
+    assert_eq!(numbers(&shipped), [1]);
+    assert_eq!((shipped[0].body(), &shipped[0].id), (Some(Loss { dropped: 1 }), &found[0].id));
 }
 
 #[test]

@@ -124,9 +124,3 @@ pub fn files(path: &Path) -> impl Iterator<Item = Result<PathBuf, Error>> {
         }
     })
 }
-
-/// A time such as `2027-01-02T03:04:05Z`, or a date in UTC.
-pub fn moment(text: &str) -> Result<Timestamp, &'static str> {
-    let parsed = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse());
-    parsed.map_err(|_| "write a date, such as 2027-01-02, or a time, such as 2027-01-02T03:04:05Z")
-}

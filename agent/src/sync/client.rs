@@ -111,7 +111,10 @@ impl Client<'_> {
 
 /// Any answer but a success is an error.
 pub(super) async fn send(request: RequestBuilder) -> Result<Response, Error> {
-    let response = request.send().await?;
+    successful(request.send().await?).await
+}
+
+pub(super) async fn successful(response: Response) -> Result<Response, Error> {
     let status = response.status();
     if status.is_success() {
         return Ok(response);

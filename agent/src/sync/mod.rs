@@ -4,6 +4,7 @@
 
 mod client;
 mod folder;
+mod read;
 mod receive;
 mod report;
 mod run;
@@ -19,8 +20,9 @@ use gatec_fleet::feed::{FrameError, Layer};
 
 pub use self::client::{Server, Token};
 pub use self::folder::{Synced, active};
+pub use self::read::{events, pages, tail};
 pub use self::report::agents;
-pub use self::run::{events, follow, once, ship_all};
+pub use self::run::{follow, once, ship_all};
 pub use self::status::Status;
 
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +52,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the same request could succeed in a moment.
+    fn may_pass(&self) -> bool {
+        match self {
+            Error::Refused { status, .. } => status.is_server_error() || matches!(status.as_u16(), 408 | 429),
+            other => matches!(other, Error::Network(_)),
+        }
+    }
+
     fn at(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Error {
         |source| Error::File { path: path.into(), source }
     }

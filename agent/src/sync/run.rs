@@ -4,14 +4,11 @@ use std::cell::Cell;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use gatec_fleet::events::{self, Page, Query};
 use gatec_fleet::signing::Pins;
-use gatec_gate::event::Event;
-use reqwest::Method;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::client::{self, Server};
+use super::client::Server;
 use super::receive::{Feed, Standing};
 use super::report::Reporter;
 use super::{Error, Progress, Report, ship};
@@ -76,8 +73,19 @@ pub fn ship_all(home: &Home, server: &Server, report: Report) -> Result<(), Erro
 
 async fn ship_last(home: &Home, server: &Server, report: Report<'_>) -> Result<(), Error> {
     let client = server.client()?;
-    let late = |_| Error::Network("the collector did not take the last events in time".into());
-    timeout(LAST_SHIPMENT, ship::drain(home, &client, report)).await.map_err(late)?.map(drop)
+    let mut cause = "it did not answer".to_owned();
+    // There is no later chance, and the replica that failed may be restarting or one of several.
+    let attempts = async {
+        loop {
+            match ship::drain(home, &client, report).await {
+                Err(error) if error.may_pass() => cause = error.to_string(),
+                outcome => return outcome.map(drop),
+            }
+            sleep(SHORTEST_PAUSE).await;
+        }
+    };
+    let outcome = timeout(LAST_SHIPMENT, attempts).await;
+    outcome.map_err(|_| Error::Network(format!("the collector did not take the last events in time: {cause}")))?
 }
 
 async fn receive(reporter: &Reporter<'_>, server: &Server, report: Report<'_>, pause: &Pause) -> Result<(), Error> {
@@ -133,27 +141,6 @@ async fn retry(report: Report<'_>, attempt: impl AsyncFn(&Pause) -> Result<(), E
         let share = 0.5 + f64::from(home::random() as u16) / f64::from(u16::MAX) / 2.0;
         sleep(pause.0.replace(LONGEST_PAUSE.min(pause.0.get() * 2)).mul_f64(share)).await;
     }
-}
-
-/// The collector's events, fetched a page at a time as they are consumed. `query.limit` is the size of a page.
-pub fn events(server: &Server, query: Query) -> Result<impl Iterator<Item = Result<Event, Error>>, Error> {
-    let (runtime, client) = (runtime()?, server.client()?);
-    let fetch = move |query: &Query| -> Result<Page, Error> {
-        let request = client.request(Method::GET, events::PATH)?.query(query);
-        runtime.block_on(async { client::json(client::send(request).await?).await })
-    };
-    let mut next = Some(query);
-    let pages = std::iter::from_fn(move || {
-        let query = next.take()?;
-        Some(match fetch(&query) {
-            Ok(page) => {
-                next = page.next.map(|cursor| Query { cursor: Some(cursor), ..query });
-                page.events.into_iter().map(Ok).collect()
-            }
-            Err(error) => vec![Err(error)],
-        })
-    });
-    Ok(pages.flatten())
 }
 
 pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Error> {

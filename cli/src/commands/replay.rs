@@ -53,8 +53,8 @@ pub struct Args {
     namespace: Option<String>,
     #[command(flatten)]
     connection: Connection,
-    /// Leave out calls from before this date or time
-    #[arg(long, value_name = "DATE", value_parser = replay::moment)]
+    /// Leave out calls from before this date or time, or from longer ago, such as 7d
+    #[arg(long, value_name = "WHEN", value_parser = gatec_fleet::time::moment)]
     since: Option<Timestamp>,
     /// The workspace of calls that name none [default: the Git root of this folder]
     #[arg(long, value_name = "DIR")]

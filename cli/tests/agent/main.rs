@@ -1,6 +1,7 @@
 //! The ways a call reaches the gate, through the real program.
 
 mod check;
+mod events;
 mod failures;
 mod hook;
 mod install;

@@ -2,7 +2,10 @@
 
 mod access;
 mod collector;
+mod crashes;
+mod outputs;
 mod policy;
+mod queries;
 mod review;
 
 use std::fs;
@@ -36,8 +39,12 @@ impl Site {
     }
 
     fn controller(&self) -> Command {
+        self.controller_with("events.db")
+    }
+
+    fn controller_with(&self, store: &str) -> Command {
         let mut controller = command(Path::new(env!("CARGO_BIN_EXE_gatec-controller")));
-        controller.current_dir(&self.0).args(["--standalone", "policy", "--store", "events.db"]);
+        controller.current_dir(&self.0).args(["--standalone", "policy", "--store", store]);
         controller.env("GATEC_TOKEN", TOKEN).env("GATEC_ADMIN_TOKEN", ADMIN_TOKEN);
         controller
     }

@@ -3,6 +3,8 @@
 //! `tests/cluster/cluster.sh up` starts one, and `tests/cluster/cluster.sh exec` runs these tests against it.
 
 mod agents;
+mod dashboard;
 mod fixture;
+mod readers;
 mod sets;
 mod signed;
