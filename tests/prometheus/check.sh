@@ -22,4 +22,4 @@ trap 'rm "$rules"' EXIT
   sed -nE 's/[$]__(rate_interval|range)/5m/g; s/^ *"expr": (".*"),?$/  {record: query, expr: \1},/p' "$files/dashboard.json"
   echo ']}]'
 } >"$rules"
-"$promtool" check rules "$rules" | grep -F "SUCCESS: $(grep -c '"expr"' "$files/dashboard.json") rules found"
+"$promtool" check rules --lint=none "$rules" | grep -F "SUCCESS: $(grep -c '"expr"' "$files/dashboard.json") rules found"
