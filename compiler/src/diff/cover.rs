@@ -17,7 +17,7 @@ use super::witness::{self, Seeds, Trial, Witness, sketch};
 /// For one rule.
 const MAX_STEPS: usize = 600_000;
 const MAX_LEADS: usize = 150;
-const MAX_COVERS: usize = 48;
+pub(super) const MAX_COVERS: usize = 48;
 const MAX_LEADS_IN_A_WORLD: usize = 6;
 
 /// One thing that a rule does.

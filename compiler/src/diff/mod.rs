@@ -5,6 +5,7 @@
 //! witness at once, and what has neither is unproven.
 
 pub(crate) mod cover;
+mod features;
 mod input;
 mod part;
 mod policy;
@@ -23,7 +24,7 @@ use gatec_gate::tool::Call;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::cover::{Answer, Search};
+use self::cover::{Answer, MAX_COVERS, Search};
 pub use self::input::{Input, Object};
 pub use self::policy::{Location, Policy};
 pub use self::side::Fate;
@@ -117,9 +118,9 @@ pub fn compare(old: &[&Policy], new: &[&Policy]) -> Result<Vec<Change>, Error> {
     let mut changes = comparison.losses(Direction::Weaker)?;
     changes.append(&mut comparison.losses(Direction::Stricter)?);
     changes.extend(comparison.judge_budget());
+    changes.extend(features::changes(old, new));
     if let Some(policies) = edited {
         changes.append(&mut programs::changes([&sides[0], &sides[1]], policies)?);
-        changes.extend(other_settings(policies));
     }
     for change in &mut changes {
         change.location = new.iter().find_map(|policy| policy.location(&change.commitment));
@@ -219,7 +220,8 @@ impl<'a> Comparison<'_, 'a> {
         let is_comparable = |other: &Entry| self.is_comparable(&own, other);
         let namesakes = Vec::from_iter(lax.policies.iter().filter_map(|policy| lax.find(policy, &own.rule.id)));
         let mut covers: Vec<Entry> = Vec::new();
-        for other in namesakes.iter().chain(&alike).chain(rivals.iter().filter(|_| rivals.len() <= FEW_CHANGES)) {
+        let likely = rivals.iter().filter(|other| rivals.len() <= FEW_CHANGES || own.shares_a_pattern(other));
+        for other in namesakes.iter().chain(&alike).chain(likely.take(MAX_COVERS)) {
             covers.extend((is_comparable(other) && !covers.iter().any(|known| known.is(other))).then_some(*other));
         }
         let answer = |rewordings| {
@@ -288,20 +290,4 @@ fn explain(
     } else {
         None
     })
-}
-
-/// A setting that the comparison knows nothing of must not pass for no change.
-fn other_settings(policies: [&Policy; 2]) -> Vec<Change> {
-    let [old, new] = policies.map(|policy| match serde_json::to_value(policy.settings()) {
-        Ok(serde_json::Value::Object(settings)) => settings,
-        _ => serde_json::Map::new(),
-    });
-    let keys = old
-        .keys()
-        .chain(new.keys())
-        .filter(|key| !["failMode", "judgeBudgetPerStep", "unresolved"].contains(&key.as_str()));
-    let changed = keys.filter(|key| old.get(*key) != new.get(*key));
-    changed
-        .map(|key| Change::stated(Direction::Unproven, key, "this setting changed, and it cannot be compared".into()))
-        .collect()
 }

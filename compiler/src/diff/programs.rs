@@ -79,7 +79,7 @@ fn only_adds(name: &str, entry: &Program, side: &Side) -> bool {
     fn depends_on_reading(matcher: &Matcher, owner: &Entry, name: &str) -> bool {
         let has_exceptions = !(owner.rule.unless.is_empty() && owner.rule.when.is_empty());
         let reads_arguments = |form| {
-            Form::new(form, owner.policy).map_or(true, |form| {
+            Form::new(form, owner.policy, false).map_or(true, |form| {
                 let is_bare = form.operands.is_empty() && form.options.is_empty() && form.absent_operands.is_empty();
                 form.program.matches(name) && (has_exceptions || !is_bare || matches!(form.program, Word::OneOf(_)))
             })

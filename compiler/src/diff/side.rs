@@ -6,7 +6,7 @@ use std::fmt;
 use foldhash::HashMap;
 use gatec_gate::action::Action;
 use gatec_gate::host::{Empty, FileKind, Host};
-use gatec_gate::rule::{AutomatonId, FailMode, Mode, Rule, Verdict};
+use gatec_gate::rule::{AutomatonId, FailMode, Matcher, Mode, Rule, Verdict};
 use gatec_gate::tool::Call;
 use gatec_gate::verdict::{Cause, Facts};
 use gatec_gate::{Context, path};
@@ -42,6 +42,15 @@ impl Entry<'_> {
     /// Whether a judge would be asked the same of both.
     pub fn says_the_same(&self, other: &Entry) -> bool {
         other.is_semantic() && self.rule.statement.split_whitespace().eq(other.rule.statement.split_whitespace())
+    }
+
+    /// As the parts of a rule that was split do.
+    pub fn shares_a_pattern(&self, other: &Entry) -> bool {
+        fn sources(Matcher { run, commands, paths, hosts, content, .. }: &Matcher) -> impl Iterator<Item = &String> {
+            let plain = commands.iter().chain(hosts).chain(content).chain(paths.iter().map(|glob| &glob.pattern));
+            plain.map(|pattern| &pattern.source).chain(run.iter().map(|pattern| &pattern.source))
+        }
+        sources(&other.rule.matcher).next().is_some_and(|first| sources(&self.rule.matcher).any(|own| own == first))
     }
 
     pub fn is(&self, other: &Entry) -> bool {

@@ -38,7 +38,7 @@ pub(super) fn problem(
     };
     let is_any_run = |form: &RunForm| {
         let is_bare = form.operands.is_empty() && form.options.is_empty() && form.absent_operands.is_empty();
-        is_bare && Form::new(form, policy).is_ok_and(|form| {
+        is_bare && Form::new(form, policy, false).is_ok_and(|form| {
             matches!(form.program, Word::Pattern(machine) if passes_all(Test::plain(machine), "x", shapes::PRINTABLE.test()))
         })
     };

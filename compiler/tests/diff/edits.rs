@@ -5,6 +5,10 @@ use crate::{diff, outline, policy};
 const SAME: &[(&str, &str)] = &[
     ("match: {run: git push --force}", "match: {run: git push -f}"),
     ("match: {run: git push (--force|-f)}", "match: {run: git push --force}"),
+    ("match: {run: [docker compose up, docker-compose up]}", "match: {run: docker compose up}"),
+    ("match: {run: [docker push, docker image push]}", "match: {run: docker push}"),
+    (" ++ audit: {enabled: false, everySteps: 9}", ""),
+    (" ++ skills: {enabled: true}", " ++ skills: {enabled: true, timeoutSeconds: 10}"),
     ("match: {run: rm -rf}", "match: {run: rm --force --recursive}"),
     ("match: {run: (npm|cargo) publish}", "match: {run: [npm publish, cargo publish]}"),
     ("match: {run: git (push|reset --hard)}", "match: {run: git push} && match: {run: git reset --hard}"),
@@ -128,6 +132,13 @@ const CHANGED: &[(&str, &str)] = &[
     ),
     ("match: {run: rm} ++ programs: {ship: {flags: [-f]}}", "match: {run: rm}"),
     ("match: {commands: 'a[ab]{20}c'}", "match: {commands: 'a[ab]{10}[ab]{10}c|a[ab]{19}bc'}"),
+    ("match: {run: rm a}", "match: {run: rm a}, unless: {run: rm ./*}"),
+    ("match: {run: make (--a|--b)}, unless: {run: make --a}", "match: {run: make --b !--a}"),
+    ("match: {paths: src/*.rs}, unless: {paths: src/**}", "match: {paths: src/*}, unless: {paths: src/**}"),
+    ("match: {run: docker push}", "match: {run: docker image push}"),
+    (" ++ audit: {enabled: true}", " ++ checkpoints: {enabled: true}"),
+    (" ++ evidence: {enabled: true, mode: enforce}", " ++ evidence: {enabled: true, required: true}"),
+    (" ++ audit: {enabled: true}", " ++ audit: {enabled: true, everySteps: 9}"),
 ];
 
 #[test]

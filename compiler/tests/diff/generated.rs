@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{Gate, diff, outline, stride};
 
 const RUNS: &str = "git push;git push -f;git push --force;git push (-f|--mirror);git push !--dry-run;git push ... main;git (push|reset);\
-    git reset --hard;git;rm -r;rm -rf;rm ... /*;kubectl delete;kubectl delete -n prod;kubectl -n prod*;(cat|rm);* --help;*;curl;psql";
+    git reset --hard;git;rm -r;rm -rf;rm ... /*;rm ./*;rm src;docker push;docker image push;docker compose up;docker-compose up -d;kubectl delete;kubectl delete -n prod;kubectl -n prod*;(cat|rm);* --help;*;curl;psql";
 const REGEXES: &str =
     r"git\s+push;git push.*-f;--force;\brm\b;rm\s+-r;^rm;push|reset;delete$;drop\s+table;drop;-n\s*prod";
 const PATHS: &str =
@@ -21,7 +21,8 @@ const VALUES: &str = "prod;prod*;dev;!prod;*;{prod,main};main";
 
 const COMMANDS: &str = "git push;git push -f;git push --mirror;git push -n --force;git push origin main;git -C x push -uf o x;\
     git push $ARGS;git $ARGS;git push -f $ARGS;git reset --hard;git reset;git log;git push --help;rm -r %;rm -rf %;rm %;rm -r % %;\
-    rm $ARGS;cat %;cat % %;cp % %;cp -r % %;echo drop table > %;echo git push -f;echo rm;grep -r x %;kubectl delete pod;\
+    rm $ARGS;rm ./%;git push --dry-run=0;git push --force=false;git push -f --no-force;docker push x;docker image push x;\
+    docker-compose up -d;docker compose up -d;cat %;cat % %;cp % %;cp -r % %;echo drop table > %;echo git push -f;echo rm;grep -r x %;kubectl delete pod;\
     kubectl -n prod delete;kubectl -n prod-eu get pod;kubectl delete -n \"$NS\";curl https://@;curl https://@ https://@;curl -o % https://@;\
     psql -c 'drop table x';psql -c \"$SQL\";eval \"$X\";ssh x \"$X\";make;make --help;cd src && rm -r gen;ls;git push; rm %;\
     find % -name '*.rs' -delete";
@@ -147,5 +148,5 @@ fn no_difference_goes_unreported() {
     println!("of {pairs} pairs, {same} are the same and {} unproven:\n{}", unproven.len(), unproven.join("\n"));
     assert!(missed.is_empty(), "{}", missed.join("\n"));
     // Either answer, given to all, would pass the check above.
-    assert!(unproven.len() * 5 < outcomes.len() && same * 20 > outcomes.len());
+    assert!(unproven.len() * 10 < outcomes.len() + 100 && same * 20 > outcomes.len());
 }

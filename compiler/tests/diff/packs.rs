@@ -1,4 +1,4 @@
-//! Ordinary edits to the built-in packs are settled, but for three.
+//! Ordinary edits to the built-in packs are all settled.
 
 use gatec_compiler::PACKS;
 use gatec_compiler::diff::Direction;
@@ -76,13 +76,8 @@ fn edits(rule: &Value) -> Vec<(Vec<Value>, bool)> {
     edits
 }
 
-/// Dropping Redis from the first's `run` leaves it to `content`, and no proof relates two keys. For the second with
-/// `unresolved: allow`, no call is found that the pack's other commitments do not ask about.
-const UNSETTLED: [&str; 3] =
-    ["unproven databases-no-flush ", "unproven databases-no-flush ", "unproven filesystem-keep-home-and-repository "];
-
 #[test]
-fn nothing_else_is_unproven() {
+fn nothing_is_unproven() {
     let packs = Vec::from_iter(PACKS.iter().map(|pack| commitments(pack.text)));
     let rules = packs.iter().flat_map(|pack| (0..pack.len()).map(move |at| (pack, at)));
     let cases =
@@ -98,11 +93,6 @@ fn nothing_else_is_unproven() {
         is_wrong
             .then(|| format!("{} {:?}\n  {}", outline(&changes), changes[0].reason, String::from_iter(shown.take(1))))
     });
-    let mut wrong = Vec::from_par_iter(wrong);
-    for known in UNSETTLED {
-        if let Some(at) = wrong.iter().position(|said| said.starts_with(known)) {
-            wrong.remove(at);
-        }
-    }
+    let wrong = Vec::from_par_iter(wrong);
     assert!(wrong.is_empty(), "{} of {}:\n{}", wrong.len(), cases.len(), wrong.join("\n"));
 }

@@ -24,7 +24,10 @@ impl<'a> Analyser<'a> {
         let start = replaced.first().copied().unwrap_or(0);
         let mut respelled = Vec::from_iter_in(args[..start].iter().copied().chain(words.map(Arg::new)), self.arena);
         respelled.extend((start..args.len()).filter(|at| !replaced.contains(at)).map(|at| args[at]));
-        Some(self.arena.alloc(Arguments::parse(self.arena, Some(program), respelled.into_bump_slice())))
+        let respelled = Arguments::parse(self.arena, Some(program), respelled.into_bump_slice());
+        // `docker image image push` is no spelling of `docker image push`.
+        let is_chain = || respelled.commands.iter().any(|command| command.spec().same_as.is_some());
+        (arguments.commands[0].spec().same_as.is_some() || !is_chain()).then(|| &*self.arena.alloc(respelled))
     }
 
     /// The command that starts at the operand with the role `program`, if the table has that program.

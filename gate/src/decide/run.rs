@@ -3,7 +3,7 @@
 use super::scan::Tested;
 use crate::bundle::Bundle;
 use crate::effect::Invocation;
-use crate::program::{Arguments, Count, GivenOption, Operand};
+use crate::program::{Arguments, GivenOption, Operand};
 use crate::rule::{OperandStep, OptionPattern, RunForm, RunPattern, WordPattern};
 use crate::text::{self, Truth};
 
@@ -37,20 +37,6 @@ fn matches_as(
         return Ok(Truth::all([Reading::Operand, Reading::Value], under)?.max(Truth::Maybe));
     }
     Ok(some_reading)
-}
-
-/// `--dry-run=false` is no dry run. Where it would excuse the call, any sign that the option is off is enough.
-fn is_switched_off(option: &GivenOption, later: &[GivenOption], excuses: bool) -> bool {
-    let value = option.values.first().filter(|_| !option.value_is_a_guess).map_or("", |value| value.text);
-    if !excuses {
-        return value == "false" && option.spec.is_some_and(|spec| spec.value.is_none());
-    }
-    let is_switch = option.spec.and_then(|spec| spec.value.as_ref()).is_none_or(|slot| slot.count == Count::Optional);
-    let negates = |other: &GivenOption| {
-        other.spellings().filter_map(|name| name.strip_prefix("--no")).any(|name| option.is(&["-", name].concat()))
-    };
-    (is_switch && ["false", "f", "none", "no", "off", "0"].iter().any(|off| value.eq_ignore_ascii_case(off)))
-        || later.iter().take(64).any(negates)
 }
 
 struct Test<'t> {
@@ -152,7 +138,7 @@ impl Test<'_> {
         let given = Truth::any(options.iter().enumerate(), |(at, option)| -> Tested {
             let given = self.given(pattern, option)?;
             let off =
-                given != Truth::No && pattern.value.is_none() && is_switched_off(option, &options[at + 1..], excuses);
+                given != Truth::No && pattern.value.is_none() && option.is_switched_off(&options[at + 1..], excuses);
             Ok(if off { Truth::No } else { given })
         })?;
         let given = if given == Truth::No { self.passed(pattern)? } else { given };

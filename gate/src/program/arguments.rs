@@ -59,6 +59,20 @@ impl<'a> GivenOption<'a> {
         listed.chain(self.spec.is_none().then_some(self.name)).chain(self.twin)
     }
 
+    /// `--dry-run=false` is no dry run. Where it would excuse the call, any sign that the option is off is enough.
+    pub fn is_switched_off(&self, later: &[GivenOption], excuses: bool) -> bool {
+        let value = self.values.first().filter(|_| !self.value_is_a_guess).map_or("", |value| value.text);
+        if !excuses {
+            return value == "false" && self.spec.is_some_and(|spec| spec.value.is_none());
+        }
+        let is_switch = self.spec.and_then(|spec| spec.value.as_ref()).is_none_or(|slot| slot.count == Count::Optional);
+        let negates = |other: &GivenOption| {
+            other.spellings().filter_map(|name| name.strip_prefix("--no")).any(|name| self.is(&["-", name].concat()))
+        };
+        (is_switch && ["false", "f", "none", "no", "off", "0"].iter().any(|off| value.eq_ignore_ascii_case(off)))
+            || later.iter().take(64).any(negates)
+    }
+
     #[inline]
     pub fn is(&self, spelling: &str) -> bool {
         self.marks & mark(spelling) != 0 && self.spellings().any(|own| own == spelling)

@@ -24,6 +24,11 @@ impl Word<'_> {
     pub fn matches_name(&self, name: &str, aliases: &[String]) -> bool {
         self.matches(name) || aliases.iter().any(|alias| self.matches(alias))
     }
+
+    pub fn matches_operand(&self, text: &str, aliases: &[String]) -> bool {
+        self.matches_name(text, aliases)
+            || text.strip_prefix("./").is_some_and(|rest| !rest.is_empty() && self.matches(rest))
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -40,6 +45,8 @@ pub(crate) struct OptionTest<'a> {
     /// Names, and values.
     pub any_of: Vec<(Word<'a>, Option<Word<'a>>)>,
     pub absent: bool,
+    /// Finding the option helps to let the call through.
+    excuses: bool,
 }
 
 /// How far some operands have taken a form.
@@ -58,7 +65,7 @@ impl Progress {
 }
 
 impl<'a> Form<'a> {
-    pub fn new(form: &'a RunForm, policy: &'a Policy) -> Result<Self, Error> {
+    pub fn new(form: &'a RunForm, policy: &'a Policy, is_unless: bool) -> Result<Self, Error> {
         let word = |word: &'a WordPattern| match word {
             WordPattern::OneOf(words) => Ok(Word::OneOf(words)),
             WordPattern::Automaton(id) => policy.machine(*id).map(Word::Pattern),
@@ -71,7 +78,7 @@ impl<'a> Form<'a> {
             |option: &'a OptionPattern| Ok((word(&option.name)?, option.value.as_ref().map(word).transpose()?));
         let options = form.options.iter().map(|test| {
             let any_of = test.any_of.iter().map(option).collect::<Result<_, Error>>()?;
-            Ok(OptionTest { any_of, absent: test.absent })
+            Ok(OptionTest { any_of, absent: test.absent, excuses: test.absent != is_unless })
         });
         Ok(Form {
             program: word(&form.program)?,
@@ -104,14 +111,14 @@ impl<'a> Form<'a> {
 
     pub(super) fn read(&self, from: Progress, operand: &str, aliases: &[String]) -> Progress {
         let is_named = self.operands.get(from.named).is_some_and(Option::is_some);
-        if !is_named && self.absent_operands.iter().any(|word| word.matches_name(operand, aliases)) {
+        if !is_named && self.absent_operands.iter().any(|word| word.matches_operand(operand, aliases)) {
             return Progress::default();
         }
         let done = 1 << self.operands.len();
         let open = self.operands.iter().enumerate().filter(|(at, _)| from.steps >> at & 1 == 1);
         let steps = self.past_skips(open.fold(from.steps & done, |steps, (at, step)| match step {
             None => steps | 1 << at,
-            Some(word) => steps | u64::from(word.matches_name(operand, aliases)) << (at + 1),
+            Some(word) => steps | u64::from(word.matches_operand(operand, aliases)) << (at + 1),
         }));
         let steps = if steps & done == 0 { steps } else { done };
         Progress { steps, named: if steps == 0 { 0 } else { from.named + usize::from(is_named) } }
@@ -127,6 +134,10 @@ impl<'a> Form<'a> {
             given.spellings().any(|spelling| name.matches(spelling) && !is_shadowed(spelling))
                 && value.is_none_or(|value| given.values.iter().any(|given| value.matches(given.text)))
         };
-        test.any_of.iter().any(|option| arguments.options.iter().any(|given| is_given(option, given)))
+        let mut given = arguments.options.iter().enumerate();
+        given.any(|(at, given)| {
+            let is_on = || !given.is_switched_off(&arguments.options[at + 1..], test.excuses);
+            test.any_of.iter().any(|option| is_given(option, given) && (option.1.is_some() || is_on()))
+        })
     }
 }

@@ -9,6 +9,7 @@ use gatec_gate::rule::{Condition, Matcher, PathGlob, Pattern, Rule};
 
 use super::form::Form;
 use super::reader::{Reading, Test};
+use super::shapes;
 use super::world::{Effect, Layout, World};
 use crate::diff::{Error, Policy};
 
@@ -206,7 +207,7 @@ impl<'a> Translator<'a> {
             }
             Ok::<_, Error>(())
         };
-        key(!run.is_empty(), true, &|| self.run(matcher, level))?;
+        key(!run.is_empty(), true, &|| self.run(matcher, level, excuses))?;
         key(!commands.is_empty(), true, &|| self.commands(commands, level, excuses))?;
         key(!paths.is_empty(), self.world.effect != Effect::Code { remote: true }, &|| {
             self.paths(paths, level, excuses)
@@ -223,7 +224,9 @@ impl<'a> Translator<'a> {
         key(!via.is_empty(), true, &|| {
             let programs = self.policy.programs()?;
             let fits = |name: &&Pattern| !self.prunes(excuses) || self.world.may_be_via(&name.source, programs);
-            self.texts(Slot::Via, via.iter().filter(|_| self.world.is_shell()).filter(fits), self.reading(level), false)
+            // Only a program that is known has other effects than running.
+            let reading = if self.world.effect == Effect::Run { self.reading(level) } else { Reading::Plain };
+            self.texts(Slot::Via, via.iter().filter(|_| self.world.is_shell()).filter(fits), reading, false)
         })?;
         key(!content.is_empty() || *secrets, !content.is_empty(), &|| {
             let in_doubt = level == Level::Possible && self.world.partial && self.world.has_invocation();
@@ -264,11 +267,12 @@ impl<'a> Translator<'a> {
         Ok(text_atom(slot, tests.collect::<Result<_, _>>()?, every))
     }
 
-    fn run(&self, matcher: &'a Matcher, level: Level) -> Built<'a> {
+    fn run(&self, matcher: &'a Matcher, level: Level, excuses: bool) -> Built<'a> {
         if !self.world.has_invocation() {
             return Ok(Formula::constant(false));
         }
-        let forms = matcher.run.iter().flat_map(|pattern| &pattern.forms).map(|form| Form::new(form, self.policy));
+        let forms =
+            matcher.run.iter().flat_map(|pattern| &pattern.forms).map(|form| Form::new(form, self.policy, excuses));
         let level = if self.world.partial { level } else { Level::Sure };
         Ok(Formula::atom(Slot::Invocation, Atom::Run { forms: forms.collect::<Result<_, _>>()?, level }))
     }
@@ -295,16 +299,25 @@ impl<'a> Translator<'a> {
             }
             effect => (effect.has_path() || (excuses && effect != Effect::Call)).then(|| self.reading(level)),
         };
-        let tests = globs.iter().filter_map(|glob| {
-            let test = self.test(&glob.pattern, reading(glob)?);
-            Some(test.map(|test| Test { anchor: self.layout.folder(glob.anchor), ..test }))
-        });
         let slot = match self.world.effect {
             Effect::Tree { read } => Slot::Tree { read },
             effect if effect.has_path() => Slot::Path,
             _ => Slot::OtherPaths,
         };
-        Ok(text_atom(slot, tests.collect::<Result<_, _>>()?, slot == Slot::OtherPaths))
+        let among = |only_floating: bool| -> Built<'a> {
+            let tests = globs.iter().filter(|glob| glob.floating || !only_floating).filter_map(|glob| {
+                let test = self.test(&glob.pattern, reading(glob)?);
+                Some(test.map(|test| Test { anchor: self.layout.folder(glob.anchor), ..test }))
+            });
+            Ok(text_atom(slot, tests.collect::<Result<_, _>>()?, slot == Slot::OtherPaths))
+        };
+        let is_in_doubt = excuses && level == Level::Sure && self.world.partial && !matches!(slot, Slot::Tree { .. });
+        if !is_in_doubt || globs.iter().all(|glob| glob.floating) {
+            return among(false);
+        }
+        // A name that is wholly unknown could be `..`, and lead out of the folder that excuses.
+        let stays = text_atom(slot, vec![shapes::CLIMBING.test().inverted()], slot == Slot::OtherPaths);
+        Ok(Formula::all([among(false)?, Formula::any([stays, among(true)?])]))
     }
 
     fn fact(&self, fact: &'a Condition, level: Level) -> Built<'a> {

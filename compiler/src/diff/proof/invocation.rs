@@ -8,11 +8,12 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 use gatec_gate::program::{Command, Programs};
 
-use super::form::{Form, Progress, Word};
+use super::form::{Form, Word};
 use super::formula::{Atom, Level, Literal};
 use super::options::{self, Demand};
 use super::reader::{Machine, Test};
 use super::shapes::{self, Shape};
+use super::spelling::{Spelling, spellings};
 use super::text::{Budget, OutOfBudget, Search, representatives};
 use crate::automata::{Dialect, Source};
 
@@ -73,12 +74,7 @@ impl<'q, 'a> Question<'q, 'a> {
 
     fn choose(&self, chosen: &mut Vec<Goal<'q, 'a>>, most: usize, answers: &mut Vec<Argv>) -> Result<(), OutOfBudget> {
         let Some(list) = self.wanted.get(chosen.len()) else {
-            let answer = self.with_any_program(chosen)?;
-            // Each form may match the same call under another spelling, which the search does not try.
-            if answer.is_none() && chosen.len() > 1 && chosen.iter().any(|goal| self.has_other_spelling(goal.form)) {
-                return Err(OutOfBudget);
-            }
-            answers.extend(answer);
+            answers.extend(self.with_any_program(chosen)?);
             return Ok(());
         };
         for goal in list {
@@ -94,45 +90,27 @@ impl<'q, 'a> Question<'q, 'a> {
         Ok(())
     }
 
-    /// Whether the form names a command that the table gives a `sameAs`.
-    fn has_other_spelling(&self, form: &Form<'a>) -> bool {
-        let Word::OneOf(programs) = form.program else { return false };
-        let mut commands = Vec::from_iter(programs.iter().filter_map(|name| self.programs.find(name)));
-        for word in form.operand_words() {
-            let Word::OneOf(names) = word else { continue };
-            let below =
-                commands.iter().flat_map(|&command| names.iter().filter_map(move |name| command.subcommand(name)));
-            commands.extend(Vec::from_iter(below));
-        }
-        commands.iter().any(|command| command.spec().same_as.is_some())
-    }
-
     fn with_any_program(&self, wanted: &[Goal<'q, 'a>]) -> Search<Argv> {
         let listed =
-            wanted.iter().find_map(|goal| if let Word::OneOf(names) = goal.form.program { Some(names) } else { None });
-        let names = match listed {
-            Some(names) => names.to_vec(),
-            None => {
-                let programs = wanted.iter().chain(&self.unwanted).map(|goal| &goal.form.program);
-                let others = sorts_of(programs, &shapes::ANYTHING, self.budget)?;
-                ["make".into(), "echo".into()].into_iter().chain(others).collect()
-            }
-        };
-        for name in &names {
-            let command = self.programs.find(name);
-            let aliases = command.map_or(&[][..], Command::names);
+            wanted.iter().flat_map(|goal| if let Word::OneOf(names) = goal.form.program { names } else { &[] });
+        let mut names = Vec::from_iter(listed.cloned());
+        if names.is_empty() {
+            let programs = wanted.iter().chain(&self.unwanted).map(|goal| &goal.form.program);
+            names = [vec!["make".into(), "echo".into()], sorts_of(programs, &shapes::ANYTHING, self.budget)?].concat();
+        }
+        let all = [wanted, &self.unwanted].concat();
+        let forms = Vec::from_iter(all.iter().map(|goal| goal.form));
+        for (_, name) in names.iter().enumerate().filter(|(at, name)| !names[..*at].contains(name)) {
             for builtin in [true, false].into_iter().filter(|builtin| !builtin || gatec_gate::is_builtin(name)) {
-                let is_its = |goal: &&Goal| {
-                    let program = goal.form.program;
-                    program.matches_name(name, aliases) && !(builtin && matches!(program, Word::Pattern(_)))
-                };
-                if self.builtin.contains(&!builtin) || !wanted.iter().all(|goal| is_its(&goal)) {
+                let start = spellings(self.programs, std::slice::from_ref(name), builtin, &forms);
+                let is_its = |at: &usize| start.iter().any(|spelling| !spelling.progress[*at].has_failed());
+                if self.builtin.contains(&!builtin) || !(0..wanted.len()).all(|at| is_its(&at)) {
                     continue;
                 }
-                let goals = Vec::from_iter(wanted.iter().chain(self.unwanted.iter().filter(is_its)).copied());
+                let goals = Vec::from_iter((0..all.len()).filter(is_its).map(|at| all[at]));
                 for open_ended in [false, true].into_iter().filter(|open| !open || self.partial) {
-                    let start = Argv { head: vec![name.clone()], open_ended, ..Argv::default() };
-                    if let Some(argv) = self.with_any_operands(start, command, &goals, wanted.len())? {
+                    let aim = Aim { goals: &goals, wanted: wanted.len(), open_ended };
+                    if let Some(argv) = self.with_any_operands(name, builtin, aim)? {
                         return Ok(Some(argv));
                     }
                 }
@@ -141,40 +119,32 @@ impl<'q, 'a> Question<'q, 'a> {
         Ok(None)
     }
 
-    /// The first `wanted` of `goals` must match, and the rest must not.
-    fn with_any_operands(
-        &self,
-        start: Argv,
-        program: Option<&'a Command>,
-        goals: &[Goal],
-        wanted: usize,
-    ) -> Search<Argv> {
-        let words = sorts_of(goals.iter().flat_map(|goal| goal.form.operand_words()), &shapes::ANYTHING, self.budget)?;
+    fn with_any_operands(&self, name: &str, builtin: bool, aim: Aim) -> Search<Argv> {
+        let forms = Vec::from_iter(aim.goals.iter().map(|goal| goal.form));
+        let sorts = operand_sorts(&forms, self.budget)?;
         // A subcommand that no pattern names can still give an option another meaning.
-        let has_options = goals.iter().any(|goal| !goal.form.options.is_empty());
-        let progress = Vec::from_iter(goals.iter().map(|goal| goal.form.start()));
-        let (mut queue, mut seen) = (VecDeque::from([(start, program, progress)]), HashSet::default());
-        while let Some((argv, command, progress)) = queue.pop_front() {
-            if let Some(demands) = demands(goals, wanted, &progress, argv.open_ended)
-                && let Some(argv) = options::solve(&argv, program, &demands, self.budget)?
-            {
-                return Ok(Some(argv));
+        let has_options = forms.iter().any(|form| !form.options.is_empty());
+        let node = |words: Vec<String>| (spellings(self.programs, &words, builtin, &forms), words);
+        let (mut queue, mut seen) = (VecDeque::from([node(vec![name.to_owned()])]), HashSet::default());
+        while let Some((spelled, words)) = queue.pop_front() {
+            let (head, operands) = words.split_at(spelled[0].head.len());
+            for demands in aim.demands(&spelled) {
+                let (head, operands) = (head.to_vec(), operands.to_vec());
+                let argv = Argv { head, operands, open_ended: aim.open_ended, ..Argv::default() };
+                if let Some(argv) = options::solve(argv, &spelled, &demands, self.budget)? {
+                    return Ok(Some(argv));
+                }
             }
-            let parent = command.filter(|_| argv.operands.is_empty());
-            let subcommands = parent.into_iter().filter(|_| has_options).flat_map(Command::subcommand_names);
-            for word in words.iter().map(String::as_str).chain(subcommands) {
+            let parents = spelled.iter().filter(|spelling| spelling.is_open && has_options);
+            let subcommands = parents.filter_map(|spelling| spelling.leaf).flat_map(Command::subcommand_names);
+            for word in sorts.iter().map(String::as_str).chain(subcommands) {
                 self.budget.spend(1)?;
-                let read = |aliases| {
-                    Vec::from_iter(goals.iter().zip(&progress).map(|(goal, from)| goal.form.read(*from, word, aliases)))
-                };
-                let subcommand = parent.and_then(|parent| parent.subcommand(word));
-                let next = read(subcommand.map_or(&[], Command::names));
-                let leaf = subcommand.or(command);
-                let is_alive = !next[..wanted].iter().any(|progress| progress.has_failed());
-                if is_alive && seen.insert((leaf.map(std::ptr::from_ref), subcommand.is_some(), next.clone())) {
-                    let mut longer = argv.clone();
-                    if subcommand.is_some() { &mut longer.head } else { &mut longer.operands }.push(word.to_owned());
-                    queue.push_back((longer, leaf, next));
+                let next = node([&words[..], &[word.to_owned()]].concat());
+                let is_alive = |at: usize| next.0.iter().any(|spelling| !spelling.progress[at].has_failed());
+                if ((0..aim.wanted).all(is_alive) || next.0[0].may_be_respelled())
+                    && seen.insert(Vec::from_iter(next.0.iter().map(Spelling::state)))
+                {
+                    queue.push_back(next);
                 }
             }
         }
@@ -182,29 +152,54 @@ impl<'q, 'a> Question<'q, 'a> {
     }
 }
 
-/// What is left for the options to do, unless these operands already rule the goals out.
-fn demands<'q, 'a>(
-    goals: &[Goal<'q, 'a>],
+/// The first `wanted` of `goals` must match in some spelling, and the rest in none.
+#[derive(Clone, Copy)]
+struct Aim<'q, 'a> {
+    goals: &'q [Goal<'q, 'a>],
     wanted: usize,
-    progress: &[Progress],
-    open: bool,
-) -> Option<Vec<Demand<'q, 'a>>> {
-    let mut demands = Vec::new();
-    for (at, (Goal { form, level }, progress)) in goals.iter().zip(progress).enumerate() {
-        // Unknown words may supply all that is missing, and may be what has to be absent.
-        let supplied = open && *level == Level::Possible;
-        let can_match = if supplied {
-            !progress.has_failed()
-        } else {
-            form.is_complete(*progress) && !(open && form.has_absent_tests())
-        };
-        if can_match {
-            demands.push(Demand { form, matches: at < wanted, supplied });
-        } else if at < wanted {
-            return None;
+    open_ended: bool,
+}
+
+impl<'q, 'a> Aim<'q, 'a> {
+    /// Each way in which the options could do what these operands leave undone.
+    fn demands(&self, spelled: &[Spelling]) -> Vec<Vec<Demand<'q, 'a>>> {
+        let mut ways = vec![Vec::new()];
+        for (at, Goal { form, level }) in self.goals.iter().enumerate() {
+            // Unknown words may supply all that is missing, and may be what has to be absent.
+            let supplied = self.open_ended && *level == Level::Possible;
+            let can_match = |spelling: &usize| match spelled[*spelling].progress[at] {
+                progress if supplied => !progress.has_failed(),
+                progress => form.is_complete(progress) && !(self.open_ended && form.has_absent_tests()),
+            };
+            let matches = at < self.wanted;
+            let open =
+                (0..spelled.len()).filter(can_match).map(|spelling| Demand { form, spelling, matches, supplied });
+            if matches {
+                ways = open.flat_map(|demand| ways.iter().map(move |way| [&way[..], &[demand]].concat())).collect();
+            } else {
+                ways.iter_mut().for_each(|way| way.extend(open.clone()));
+            }
         }
+        ways
     }
-    Some(demands)
+}
+
+/// An operand is also matched without a leading `./`, so one with it can match what no other does.
+fn operand_sorts(forms: &[&Form], budget: &Budget) -> Result<Vec<String>, OutOfBudget> {
+    let words = Vec::from_iter(forms.iter().flat_map(|form| form.operand_words()));
+    let mut sorts = sorts_of(words.iter().copied(), &shapes::ANYTHING, budget)?;
+    let tests =
+        words.iter().filter_map(|word| if let Word::Pattern(it) = word { Some(Test::plain(*it)) } else { None });
+    let mut both = Vec::new();
+    for test in tests.flat_map(|test| [test, Test { anchor: "./", ..test }]) {
+        both.extend((!both.contains(&test)).then_some(test));
+    }
+    let wild = if both.is_empty() { Vec::new() } else { representatives(&[shapes::DOTTED.test()], &both, budget)? };
+    let outcome = |text: &str| Vec::from_iter(words.iter().map(|word| word.matches_operand(text, &[])));
+    let mut outcomes = HashSet::from_iter(sorts.iter().map(|word| outcome(word)));
+    let dotted = Vec::from_iter(sorts.iter().map(|word| format!("./{word}")).chain(wild));
+    sorts.extend(dotted.into_iter().filter(|word| outcomes.insert(outcome(word))));
+    Ok(sorts)
 }
 
 /// Every word that is named, and another for each combination of the wildcards that a word of `shape` can match.

@@ -9,6 +9,7 @@ mod invocation;
 mod options;
 mod reader;
 pub(crate) mod shapes;
+mod spelling;
 mod text;
 mod world;
 
@@ -71,6 +72,14 @@ impl<'a> Prover<'a> {
                 Formula::Any(parts) if parts.is_empty() => return Ok(ControlFlow::Continue(())),
                 Formula::Any(parts) => choices.push(parts),
             }
+            // What has one way left costs nothing to take in, and often spares the automata.
+            let ways = |parts: &'f [Formula<'a>]| parts.iter().filter(|part| !is_refuted(part, &literals));
+            if pending.is_empty()
+                && let Some(at) = choices.iter().position(|parts| ways(parts).nth(1).is_none())
+            {
+                let Some(only) = ways(choices.remove(at)).next() else { return Ok(ControlFlow::Continue(())) };
+                pending.push(only);
+            }
         }
         // Each choice adds a literal, so this also bounds the depth.
         if literals.len() + choices.len() > MAX_LITERALS {
@@ -114,6 +123,16 @@ impl<'a> Prover<'a> {
         };
         self.answers.borrow_mut().insert(key, answer);
         Ok(answer)
+    }
+}
+
+fn is_refuted(formula: &Formula, literals: &Lead) -> bool {
+    match formula {
+        Formula::Is(own) => {
+            literals.iter().any(|it| it.holds != own.holds && it.slot == own.slot && it.atom == own.atom)
+        }
+        Formula::All(parts) => parts.iter().any(|part| is_refuted(part, literals)),
+        Formula::Any(parts) => parts.iter().all(|part| is_refuted(part, literals)),
     }
 }
 

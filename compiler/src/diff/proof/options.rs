@@ -2,16 +2,20 @@
 
 use bumpalo::Bump;
 use gatec_gate::effect::Arg;
-use gatec_gate::program::{Arguments, Command, OptionSpec};
+use gatec_gate::program::{Arguments, OptionSpec};
 
 use super::form::{Form, OptionTest, Word};
 use super::invocation::{Argv, sorts_of};
 use super::shapes;
+use super::spelling::Spelling;
 use super::text::{Budget, OutOfBudget, Search};
 
 /// A form whose operands match, so that its options decide.
+#[derive(Clone, Copy)]
 pub(super) struct Demand<'q, 'a> {
     pub form: &'q Form<'a>,
+    /// The position of the spelling in which they do.
+    pub spelling: usize,
     pub matches: bool,
     /// Whatever it needs to be present may be.
     pub supplied: bool,
@@ -28,7 +32,7 @@ struct Choice {
 /// A test, and the position of its demand.
 type Tested<'q, 'a> = (usize, &'q OptionTest<'a>);
 
-pub(super) fn solve(argv: &Argv, program: Option<&Command>, demands: &[Demand], budget: &Budget) -> Search<Argv> {
+pub(super) fn solve(mut argv: Argv, spelled: &[Spelling], demands: &[Demand], budget: &Budget) -> Search<Argv> {
     let tests = demands.iter().enumerate().flat_map(|(at, demand)| {
         demand.form.options.iter().filter(|test| test.absent || !demand.supplied).map(move |test| (at, test))
     });
@@ -36,12 +40,11 @@ pub(super) fn solve(argv: &Argv, program: Option<&Command>, demands: &[Demand], 
     if (0..demands.len()).any(|at| !demands[at].matches && !tests.iter().any(|(of, _)| *of == at)) {
         return Ok(None);
     }
-    let choices = if tests.is_empty() { Vec::new() } else { choices(argv, program, demands, &tests, budget)? };
+    let choices = if tests.is_empty() { Vec::new() } else { choices(spelled, demands, &tests, budget)? };
     let mut chosen = Vec::new();
     if !extend(&mut chosen, &choices, demands, &tests, budget)? {
         return Ok(None);
     }
-    let mut argv = argv.clone();
     chosen.sort_by_key(|choice| choice.words == ["--"]);
     for choice in chosen {
         if choice.global { &mut argv.global } else { &mut argv.options }.extend_from_slice(&choice.words);
@@ -82,19 +85,20 @@ fn extend<'c>(
 }
 
 /// One option for each combination of the tests that an option can meet.
-fn choices(
-    argv: &Argv,
-    program: Option<&Command>,
+fn choices<'a>(
+    spelled: &[Spelling<'a>],
     demands: &[Demand],
     tests: &[Tested],
     budget: &Budget,
 ) -> Result<Vec<Choice>, OutOfBudget> {
     let arena = Bump::new();
-    let parse = |words: &[String], global: bool| {
-        let (head, tail) = argv.head[1..].split_at(if global { 0 } else { argv.head.len() - 1 });
+    let parse_as = |Spelling { program, head, lead, .. }: &Spelling<'a>, words: &[String], global: bool| {
+        let (head, tail) = head[1..].split_at(if global { lead - 1 } else { head.len() - 1 });
         let all = Vec::from_iter(head.iter().chain(words).chain(tail).map(|word| Arg::new(arena.alloc_str(word))));
-        Arguments::parse(&arena, program, arena.alloc_slice_copy(&all))
+        Arguments::parse(&arena, *program, arena.alloc_slice_copy(&all))
     };
+    let Spelling { program, head, .. } = &spelled[0];
+    let parse = |words: &[String], global| parse_as(&spelled[0], words, global);
     let bare = parse(&[], false);
     let patterns = || tests.iter().flat_map(|(_, test)| &test.any_of);
     let mut names = sorts_of(patterns().map(|(name, _)| name), &shapes::OPTION, budget)?;
@@ -120,7 +124,7 @@ fn choices(
         let is_listed_here =
             parse(std::slice::from_ref(name), false).options.first().is_some_and(|given| given.spec.is_some());
         let prefers_global = !is_listed_here && program.is_some_and(|program| program.option(name).is_some());
-        for global in [prefers_global, !prefers_global].into_iter().filter(|global| !global || argv.head.len() > 1) {
+        for global in [prefers_global, !prefers_global].into_iter().filter(|global| !global || head.len() > 1) {
             let apart = |value: &str| vec![name.clone(), value.to_owned()];
             let takes_next = parse(&apart("x"), global).operands.len() == bare.operands.len();
             let with_value = |value: &String| match name.starts_with("--") || !takes_next {
@@ -128,11 +132,15 @@ fn choices(
                 false => apart(value),
             };
             let alone = if takes_next { apart("x") } else { vec![name.clone()] };
-            for words in [alone].into_iter().chain(values.iter().map(with_value)) {
+            // The gate takes these for given where that stops a call, and for absent where it would excuse one.
+            let negated = name.strip_prefix("--").map(|rest| [alone.clone(), vec![format!("--no-{rest}")]].concat());
+            let off = [vec![format!("{name}=0")], vec![format!("{name}=false")]].into_iter().chain(negated);
+            for words in [alone].into_iter().chain(values.iter().map(with_value)).chain(off) {
                 budget.spend(1)?;
-                let arguments = parse(&words, global);
-                let meets = Vec::from_iter(tests.iter().map(|(at, test)| demands[*at].form.finds(test, &arguments)));
-                if arguments.commands.len() == bare.commands.len() && !choices.iter().any(|other| other.meets == meets)
+                let parsed = Vec::from_iter(spelled.iter().map(|spelling| parse_as(spelling, &words, global)));
+                let finds = |(at, test): &Tested| demands[*at].form.finds(test, &parsed[demands[*at].spelling]);
+                let meets = Vec::from_iter(tests.iter().map(finds));
+                if parsed[0].commands.len() == bare.commands.len() && !choices.iter().any(|other| other.meets == meets)
                 {
                     choices.push(Choice { words, global, meets });
                 }

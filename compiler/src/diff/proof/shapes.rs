@@ -33,6 +33,9 @@ pub(crate) static TREE: Shape =
 /// Below a folder that every machine has, in each [`Layout`](super::Layout).
 pub(crate) static STANDING_TREE: Shape =
     shape(r"^(/work-area(/project)?|/home-folder|/home(/agent(/src(/team(/project)?)?)?)?)?/[^/]*[\uFDD0-\uFDD6]");
+/// A whole name in it is arbitrary.
+pub(crate) static CLIMBING: Shape = shape(r"(^|/)[\uFDD0\uFDD1](/|$)");
+pub(crate) static DOTTED: Shape = shape(r"^\./[^]");
 pub(crate) static WHOLE_TREE: Shape = shape(r"^(/[\w. -]+)*/\uFDD0$");
 pub(crate) static ORIGIN: Shape = shape("^(network|local)$");
 pub(crate) static BOOLEAN: Shape = shape(r"^(true|false|\uFDD0)$");

@@ -82,7 +82,7 @@ pub(super) fn of_path(glob: &PathGlob) -> String {
 }
 
 fn of_form(form: &RunForm, policy: &Policy) -> Option<String> {
-    let form = Form::new(form, policy).ok()?;
+    let form = Form::new(form, policy, false).ok()?;
     let word = |word: &Word| match word {
         Word::OneOf(words) => words.first().cloned(),
         Word::Pattern(machine) if machine.automaton.accepts("x") => Some("x".into()),
@@ -106,7 +106,8 @@ pub(crate) fn of_rule(rule: &Rule, policy: &Policy) -> Vec<Call> {
     calls
 }
 
-/// `call` with the end of one argument, or the value of an option before them, left to the run.
+/// `call` with the end of one argument, or the value of an option before them, left to the run; or with a `./`,
+/// which a command pattern overlooks and other keys do not.
 pub(crate) fn blurred(call: &Call) -> Vec<Call> {
     let words = Vec::from_iter(call.command.iter().flat_map(|command| command.split(' ')));
     let commands = (1..words.len()).rev().flat_map(|at| {
@@ -114,7 +115,11 @@ pub(crate) fn blurred(call: &Call) -> Vec<Call> {
         let (before, after) = (words[..at].join(" "), words[at + 1..].join(" "));
         [format!("{before} {start}\"$VALUE\" {after}"), format!("{before} -h $ARGS")]
     });
-    commands.map(|command| Call { command: Some(command.trim_end().to_owned()), ..call.clone() }).collect()
+    let dotted = (1..words.len()).map(|at| format!("{} ./{}", words[..at].join(" "), words[at..].join(" ")));
+    commands
+        .chain(dotted)
+        .map(|command| Call { command: Some(command.trim_end().to_owned()), ..call.clone() })
+        .collect()
 }
 
 fn of_matcher(matcher: &Matcher, policy: &Policy) -> Vec<Call> {
