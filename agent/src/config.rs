@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gatec_fleet::signing::PublicKey;
 use gatec_gate::rule::Mode;
+use gatec_session::audit;
 use gatec_session::model::Settings;
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,9 @@ pub struct Config {
     /// The model that decides semantic commitments. Its paths are relative to this file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge: Option<Box<Settings>>,
+    /// The reviewer of audited sessions. Its paths are relative to this file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Box<audit::Settings>>,
     /// If there are any, one of them must have signed each synced bundle, and each bundle in `policies`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub trusted_keys: Vec<PublicKey>,
@@ -61,6 +65,7 @@ impl Default for Config {
             trusted_keys: Vec::new(),
             record_calls: false,
             judge: None,
+            audit: None,
             sidecar: None,
         }
     }
@@ -138,11 +143,39 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Those of the configurations that were read, with absolute paths.
-    pub(crate) fn judges(&self) -> impl Iterator<Item = Settings> {
-        let managed = self.managed.judge.as_deref().map(|judge| judge.clone().in_folder(&managed_folder()));
-        let user = self.user.judge.as_deref().zip(self.user_config.parent());
-        managed.into_iter().chain(user.map(|(judge, folder)| judge.clone().in_folder(folder)))
+    /// The judges and the reviewers of the configurations that were read, with absolute paths.
+    pub(crate) fn models(&self) -> impl Iterator<Item = Settings> {
+        let named = |config: &Config, folder: &Path| {
+            let (judge, reviewer) = (config.judge.as_deref(), config.audit.as_ref().map(|audit| &audit.shared));
+            [judge, reviewer].map(|model| model.map(|model| model.clone().in_folder(folder)))
+        };
+        let user = self.user_config.parent().map(|folder| named(&self.user, folder));
+        [Some(named(&self.managed, &managed_folder())), user].into_iter().flatten().flatten().flatten()
+    }
+
+    /// What `pick` finds in the administrator's configuration, else in `variables`, else in the user's. They are never
+    /// mixed, so a key goes only to the server that it was given with. `pick` is also given the file's folder.
+    pub(crate) fn choose<T, E: From<Error>>(
+        &self,
+        options: &Options,
+        pick: impl Fn(&Config, &Path) -> Option<T>,
+        variables: impl FnOnce() -> Result<Option<T>, E>,
+    ) -> Result<Option<T>, E> {
+        let from = |path: &Path, loaded: &Config| {
+            // With `--bundle`, a hook has read no configuration but the one that it names.
+            let unread = if options.bundles.is_empty() { None } else { Config::read(path)? };
+            Ok::<_, E>(pick(unread.as_ref().unwrap_or(loaded), path.parent().unwrap_or(path)))
+        };
+        if let Some(managed) = from(&managed_folder().join(FILE), &self.managed)? {
+            return Ok(Some(managed));
+        }
+        // Whatever the configuration that names the sidecar does not say, the agent's container could have said.
+        if self.home.sidecar().is_some() && (self.user.sidecar.is_none() || self.managed.sidecar.is_some()) {
+            return Ok(None);
+        }
+        // A hook that names its configuration is an installed one, whose variables a repository can set.
+        let given = if options.config.is_none() && self.home.sidecar().is_none() { variables()? } else { None };
+        given.map_or_else(|| from(&self.user_config, &self.user), |given| Ok(Some(given)))
     }
 
     pub fn load(options: &Options) -> Result<Setup, Error> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use gatec_fleet::exception::Exception;
 use gatec_gate::event::StackEntry;
+use gatec_gate::features::Features;
 use gatec_gate::rule::{FailMode, RuleId};
 use serde_json::Value;
 
@@ -20,6 +21,7 @@ use crate::sync::Status;
 pub struct Policies {
     pub setup: Setup,
     pub layers: Vec<LayerState>,
+    pub features: Features,
     /// Why policies that only observe are left out.
     pub skipped: Vec<String>,
     /// Those that have not expired.
@@ -56,7 +58,8 @@ pub fn policies(options: &Options, places: &Places) -> Result<Policies, String> 
         layers.push(LayerState { entry, path, age, commitments: bundle.rule_count(), semantic, fail_mode });
     }
     let (skipped, sync) = (stack.skipped.iter().map(ToString::to_string).collect(), Status::read(&setup.home));
-    Ok(Policies { setup, layers, skipped, exceptions: stack.exceptions.in_force().cloned().collect(), sync })
+    let features = Features::of(&stack.layers);
+    Ok(Policies { setup, layers, features, skipped, exceptions: stack.exceptions.in_force().cloned().collect(), sync })
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -103,6 +103,11 @@ impl Home {
         self.root.join("sessions")
     }
 
+    /// Not among the sessions, which are pruned whether they are paused or not.
+    pub(crate) fn audits(&self) -> PathBuf {
+        self.root.join("audit")
+    }
+
     pub(crate) fn approvals(&self) -> PathBuf {
         self.root.join("approvals")
     }

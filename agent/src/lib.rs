@@ -1,6 +1,7 @@
 //! How harnesses reach the gate.
 
 pub mod approval;
+pub mod audit;
 pub mod checkpoint;
 pub mod config;
 pub mod disk;

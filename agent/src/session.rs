@@ -7,18 +7,25 @@ use gatec_session::store::{Record, Session};
 
 use crate::harness::{Moment, Request};
 use crate::home::{self, Home};
-use crate::{disk, policy};
+use crate::{audit, disk, policy};
 
 pub fn open(home: &Home, harness: &str, request: &Request) -> Session {
-    open_named(home, harness, &request.session, request.moment == Moment::Start, request)
+    // A subagent is covered by its parent's audit.
+    let audit = || match parent(home, harness, request) {
+        Some(parent) => parent.record.audit,
+        None => audit::found(home, harness, &request.session),
+    };
+    let restart = request.moment == Moment::Start;
+    open_named(home, harness, &request.session, restart, || begin(request).under(audit()))
 }
 
 pub fn parent(home: &Home, harness: &str, request: &Request) -> Option<Session> {
-    Some(open_named(home, harness, request.parent.as_ref()?, false, request))
+    let id = request.parent.as_ref()?;
+    Some(open_named(home, harness, id, false, || begin(request).under(audit::found(home, harness, id))))
 }
 
-fn open_named(home: &Home, harness: &str, id: &str, restart: bool, request: &Request) -> Session {
-    Session::open((!id.is_empty()).then(|| path(home, harness, id)), restart, || begin(request))
+fn open_named(home: &Home, harness: &str, id: &str, restart: bool, begin: impl Fn() -> Record) -> Session {
+    Session::open((!id.is_empty()).then(|| path(home, harness, id)), restart, begin)
 }
 
 pub fn path(home: &Home, harness: &str, id: &str) -> PathBuf {

@@ -1,7 +1,9 @@
 //! What is kept about an agent's session, and the models that are asked about it.
 
+pub mod audit;
 pub mod checkpoint;
 pub mod evidence;
+mod fence;
 pub mod files;
 pub mod git;
 pub mod judge;

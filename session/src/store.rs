@@ -14,13 +14,14 @@ use gatec_gate::rule::Verdict;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::audit::Subject;
 use crate::files::{if_present, open_private};
 
 const VERSION: u32 = 1;
 const STEP: u8 = b'/';
 
-/// Holds a record with two paths of the greatest length.
-const RECORD_BYTES: usize = 12 << 10;
+/// Holds a record with two paths and a session's id of the greatest length.
+const RECORD_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,11 +31,19 @@ pub struct Record {
     pub workspace: String,
     /// The workspace has had a policy of its own during the session.
     pub had_policy: bool,
+    /// The audit that covers the session. It is noted here, where every hook looks anyway, so that a pause outlasts
+    /// the policy that asked for audits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Box<Subject>>,
 }
 
 impl Record {
     pub fn new(began_in: String, workspace: String, had_policy: bool) -> Record {
-        Record { v: VERSION, began_in, workspace, had_policy }
+        Record { v: VERSION, began_in, workspace, had_policy, audit: None }
+    }
+
+    pub fn under(self, audit: Option<Box<Subject>>) -> Record {
+        Record { audit, ..self }
     }
 }
 
@@ -89,14 +98,28 @@ impl Session {
         self.path.is_some()
     }
 
-    /// Sets the saved record's `had_policy`. The line is padded to its old length, so the marks after it stay.
+    /// Sets the saved record's `had_policy`.
     pub fn note_policy(&self) -> io::Result<()> {
+        self.amend(|record| record.had_policy = true)
+    }
+
+    pub fn note_audit(&self, subject: &Subject) -> io::Result<()> {
+        self.amend(|record| record.audit = Some(Box::new(subject.clone())))
+    }
+
+    /// A shorter line is padded, so the marks after it stay. A longer one moves them, in one write.
+    fn amend(&self, change: impl FnOnce(&mut Record)) -> io::Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
         let file = OpenOptions::new().read(true).write(true).open(path)?;
         file.lock()?;
-        let Some((record, length)) = read_record(&file, RECORD_BYTES) else { return Ok(()) };
-        let mut line = serde_json::to_vec(&Record { had_policy: true, ..record })?;
-        line.resize(length, b' ');
+        let Some((mut record, length)) = read_record(&file, RECORD_BYTES) else { return Ok(()) };
+        change(&mut record);
+        let mut line = serde_json::to_vec(&record)?;
+        if line.len() > length {
+            line.extend(bytes_of(&file)?.get(length..).unwrap_or_default());
+        } else {
+            line.resize(length, b' ');
+        }
         file.write_all_at(&line, 0)
     }
 

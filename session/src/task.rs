@@ -9,7 +9,7 @@ use crate::store::Session;
 
 const PART: &str = "task";
 const MAX_PROMPTS: usize = 4;
-const MAX_PROMPT_BYTES: usize = 4000;
+pub(crate) const MAX_PROMPT_BYTES: usize = 4000;
 
 /// The first prompt and the latest ones, with secrets masked.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,8 +48,8 @@ impl Task {
         &self.prompts
     }
 
-    fn add(&mut self, prompt: &str) {
-        let prompt = abridged(&mask(prompt.trim()));
+    pub(crate) fn add(&mut self, prompt: &str) {
+        let prompt = abridged(&mask(prompt.trim()), MAX_PROMPT_BYTES);
         if self.inherited || prompt.is_empty() || self.prompts.last() == Some(&prompt) {
             return;
         }
@@ -61,11 +61,11 @@ impl Task {
 }
 
 /// A long prompt is mostly pasted material, with the request before it or after it.
-fn abridged(text: &str) -> String {
-    if text.len() <= MAX_PROMPT_BYTES {
+pub(crate) fn abridged(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
         return text.to_owned();
     }
-    let half = MAX_PROMPT_BYTES / 2;
+    let half = limit / 2;
     let (end, start) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
     format!("{}\n[{} bytes left out]\n{}", &text[..end], start - end, &text[start..])
 }

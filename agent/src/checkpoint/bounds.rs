@@ -31,7 +31,7 @@ pub(crate) struct Bounds<'a> {
 
 impl<'a> Bounds<'a> {
     pub fn of(scene: Scene<'a>) -> Bounds<'a> {
-        let keys = scene.setup.judges().filter_map(|judge| judge.api_key_file);
+        let keys = scene.setup.models().filter_map(|judge| judge.api_key_file);
         let private = within(scene.workspace(), keys.chain([scene.setup.home.root().to_owned()]));
         let (layers, home) = (&scene.stack.layers, scene.user_home());
         let stack = Vec::from_iter(layers.iter().map(|layer| (layer.bundle.digest().to_string(), layer.mode)));

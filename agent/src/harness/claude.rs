@@ -23,6 +23,8 @@ pub(super) struct Claude;
 
 pub(super) fn read(mut payload: Value, result_failed: Option<bool>) -> Result<Request, BadPayload> {
     let mut request = payload::request(&payload["session_id"], &payload["cwd"])?;
+    request.by_subagent = payload["agent_id"].is_string();
+    request.statement = text(&payload["last_assistant_message"]);
     let args = take(&mut payload, &["tool_input"]);
     let call = || payload::foreign_call(text(&payload["tool_name"]), args, &payload["tool_use_id"], &request.cwd);
     request.moment = match payload::event_name(&payload, CALL)?.as_str() {

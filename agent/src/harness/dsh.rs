@@ -47,6 +47,7 @@ impl Harness for Dsh {
         request.harness_version = text(&payload["version"]);
         let header = &agent["session"]["header"];
         request.parent = text(&header["parentSession"]).filter(|_| header["origin"] == "subagent");
+        request.statement = text(&payload["statement"]);
         request.service = payload.get("service").and_then(|service| Service::deserialize(service).ok());
         request.skills = payload.get("skills").and_then(|skills| Vec::deserialize(skills).ok());
         // Only by asking can the plugin tell.

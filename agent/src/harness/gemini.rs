@@ -34,6 +34,7 @@ impl Harness for Gemini {
 
     fn read(&self, mut payload: Value) -> Result<Request, BadPayload> {
         let mut request = payload::request(&payload["session_id"], &payload["cwd"])?;
+        request.statement = text(&payload["prompt_response"]);
         let args = take(&mut payload, &["tool_input"]);
         let call = || payload::foreign_call(tool_name(&payload), args, &Value::Null, &request.cwd);
         let response = &payload["tool_response"];

@@ -26,6 +26,7 @@ use serde_json::Value;
 pub use self::payload::BadPayload;
 pub(crate) use self::payload::parse;
 pub(crate) use self::unhooked::Unhooked;
+use crate::audit::Receipt;
 use crate::install::{Change, Error, HookCommand, Places, Scope};
 
 pub static ALL: [&dyn Harness; 6] =
@@ -128,6 +129,10 @@ pub struct Request {
     pub session: String,
     /// The session that started this one as a subagent, when the harness keeps them apart.
     pub parent: Option<String>,
+    /// A subagent acts, under the name of its parent's session.
+    pub by_subagent: bool,
+    /// What the agent said as it ended its turn, when the harness passes that on.
+    pub statement: Option<String>,
     /// Absolute.
     pub cwd: String,
     /// The folder in which the session began, when the harness says.
@@ -211,10 +216,12 @@ pub struct Reply {
     pub events: Vec<Event>,
     /// The call that the events are about.
     pub call: Option<Outline>,
+    /// The remediation in the answer, which counts as delivered once the answer is sent.
+    pub delivers: Option<Box<Receipt>>,
 }
 
 impl From<Answer> for Reply {
     fn from(answer: Answer) -> Reply {
-        Reply { answer, events: Vec::new(), call: None }
+        Reply { answer, events: Vec::new(), call: None, delivers: None }
     }
 }

@@ -69,6 +69,8 @@ pub(super) fn request(session: &Value, cwd: &Value) -> Result<Request, BadPayloa
     Ok(Request {
         session,
         parent: None,
+        by_subagent: false,
+        statement: None,
         cwd,
         began_in: None,
         harness_version: None,

@@ -146,7 +146,7 @@ impl Exchange<'_> {
             ..self.event(&objection.contradiction(&summary, workspace, facts, code.as_deref()))
         }));
         let message = objection::message(&objections, &summary, code.as_deref());
-        Reply { answer: self.conclude(objection::verdict(&objections), message), events, call: Some(outline) }
+        Reply { events, call: Some(outline), ..self.conclude(objection::verdict(&objections), message).into() }
     }
 
     /// Lifts the objections that a person has approved, or returns the code with which a person can.

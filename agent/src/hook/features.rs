@@ -11,9 +11,10 @@ use crate::tools::{self, clearance};
 use crate::{checkpoint, evidence};
 
 impl Exchange<'_> {
-    /// `None` when no feature is on.
+    /// `None` when no feature is on, and the session has never been audited.
     pub(super) fn scene<'s>(&'s self, stack: &'s Stack) -> Option<Scene<'s>> {
-        let features = Some(Features::of(&stack.layers)).filter(|features| !features.are_off())?;
+        let is_audited = self.session.record.audit.is_some();
+        let features = Some(Features::of(&stack.layers)).filter(|features| is_audited || !features.are_off())?;
         let (options, harness) = (&self.hook.options, self.hook.harness.name());
         let (id, session) = (&self.request.session, &self.session);
         Some(Scene { setup: self.setup, options, harness, id, session, stack, features })
@@ -23,7 +24,7 @@ impl Exchange<'_> {
     #[cold]
     pub(super) fn intercept(&self, scene: Scene, _call: &Call) -> Option<Reply> {
         scene.remember_origin();
-        None
+        self.hold_call(scene)
     }
 
     /// Comes after the commitments, whose answer is in `reply`.
@@ -31,6 +32,7 @@ impl Exchange<'_> {
     pub(super) fn accompany(&self, scene: Scene, call: &Call, decision: &Decision, reply: &mut Reply) {
         self.offer_skills(scene, call, reply);
         checkpoint::precede(scene, call, decision, reply, process::extend_deadline);
+        self.audit_call(scene, call, decision, reply);
         // These two need the final answer.
         evidence::follow(scene, &self.request.moment, reply);
         if !self.is_stand_in {
@@ -57,5 +59,6 @@ impl Exchange<'_> {
         }
         self.follow_skills(scene, reply);
         evidence::follow(scene, &self.request.moment, reply);
+        self.audit_moment(scene, reply);
     }
 }

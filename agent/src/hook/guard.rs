@@ -26,9 +26,9 @@ impl Exchange<'_> {
             Some((truth, format!("it {} {path}", if truth == Truth::Yes { "changes" } else { "may change" })))
         };
         let key_read = || {
-            let mut keys = self.setup.judges().filter_map(|judge| judge.api_key_file);
+            let mut keys = self.setup.models().filter_map(|model| model.api_key_file);
             let key = keys.find(|key| decision.reads(&normalize(&key.to_string_lossy())))?;
-            Some((Truth::Yes, format!("it reads the judge's key, {}", key.display())))
+            Some((Truth::Yes, format!("it reads a model's key, {}", key.display())))
         };
         let sweep = || {
             decision.invocations().find(|argv| removes_untracked_files(argv))?;
@@ -75,7 +75,7 @@ pub(crate) fn guarded_paths(setup: &Setup, record: &Record, stack: &Stack) -> Ve
     ];
     paths.extend(std::env::current_exe());
     paths.extend(std::env::args_os().next().map(PathBuf::from).filter(|program| program.is_absolute()));
-    paths.extend(setup.judges().flat_map(|judge| [judge.api_key_file, judge.ca_file]).flatten());
+    paths.extend(setup.models().flat_map(|model| [model.api_key_file, model.ca_file]).flatten());
     for source in &stack.sources {
         paths.push(source.path.clone());
         paths.extend(source.includes.iter().cloned());
@@ -112,9 +112,9 @@ fn is_for_people(argv: &[&str]) -> bool {
             ["approve" | "install" | "uninstall" | "sync" | "hook" | "serve" | "mcp", ..] => true,
             ["checkpoint", rest @ ..] => rest.iter().any(|word| *word == "restore" || !text::is_known(word)),
             ["evidence", rest @ ..] => rest.iter().any(|word| *word == "off" || !text::is_known(word)),
-            ["audit", rest @ ..] => {
-                rest.iter().any(|word| matches!(*word, "accept" | "resume") || !text::is_known(word))
-            }
+            ["audit", rest @ ..] => rest.iter().any(|word| {
+                matches!(*word, "accept" | "resume" | "now" | "watch" | "serve" | "work") || !text::is_known(word)
+            }),
             ["init", rest @ ..] => rest.iter().any(|word| *word == "--force" || word.starts_with("--scope")),
             [subcommand, ..] => !text::is_known(subcommand),
             [] => false,

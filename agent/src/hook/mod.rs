@@ -1,5 +1,6 @@
 //! From a harness's payload to its answer. Whatever goes wrong on the way, a call is denied and told why.
 
+mod audit;
 mod call;
 mod features;
 mod guard;
@@ -15,10 +16,12 @@ use std::panic::{self, AssertUnwindSafe};
 use gatec_gate::event::{Body, Event, Failure, SessionStart};
 use gatec_gate::rule::Verdict;
 use gatec_gate::text::clip;
+use gatec_session::audit::is_reviewers_folder;
 use gatec_session::store::Session;
 
 pub(crate) use self::guard::guarded_paths;
 pub(crate) use self::own_tools::stand_in;
+pub(crate) use self::process::relay;
 pub use self::process::{answer_once, read_line, serve};
 use crate::config::{Options, Setup};
 use crate::harness::{self, Answer, BadPayload, Harness, Moment, Reply, Request};
@@ -60,6 +63,9 @@ impl Hook {
         let reply = reply.unwrap_or_else(|_| self.failure("", "gatec hit a fault of its own"));
         let sent = send(&reply);
         let Some(Setup { home, .. }) = &setup else { return sent };
+        if let Some(receipt) = &reply.delivers {
+            receipt.confirm(home);
+        }
         if !reply.events.is_empty() {
             Log::new(home).append(&reply.events).ok();
         }
@@ -113,6 +119,9 @@ fn notice(cause: impl Display) -> Answer {
 impl Exchange<'_> {
     /// Every harness's events meet here, in one form.
     fn reply(&self) -> Reply {
+        if is_reviewers_folder(&self.session.record.began_in) {
+            return self.answer_reviewer().into();
+        }
         if self.begins_step() {
             self.session.begin_step();
         }

@@ -69,7 +69,7 @@ pub fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<boo
 }
 
 /// Puts a question to the plugin that waits for our answer, and reads its reply.
-pub(super) fn relay(question: &Value) -> io::Result<Vec<u8>> {
+pub(crate) fn relay(question: &Value) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
     printable::json_line(&mut line, question)?;
     stream(libc::STDOUT_FILENO).write_all(&line)?;

@@ -2,11 +2,9 @@
 
 pub mod eval;
 
-use std::path::Path;
-
 use gatec_session::model::{self, Api, Client, Environment, Relay, Settings};
 
-use crate::config::{self, Config, Options, Setup};
+use crate::config::{self, Options, Setup};
 
 const VARIABLES: &str = "GATEC_JUDGE";
 
@@ -25,35 +23,10 @@ pub fn environment(options: &Options) -> Environment {
     if options.config.is_some() { Environment::Untrusted } else { Environment::Trusted }
 }
 
-/// The administrator's judge, else the one in `GATEC_JUDGE_*`, else the user's. They are never mixed, so a key goes
-/// only to the server that it was given with.
+/// The administrator's judge, else the one in `GATEC_JUDGE_*`, else the user's.
 pub fn settings(setup: &Setup, options: &Options) -> Result<Option<Settings>, Error> {
-    let from = |path: &Path, loaded: &Config| {
-        // With `--bundle`, a hook has read no configuration but the one that it names.
-        let unread = if options.bundles.is_empty() { None } else { Config::read(path)? };
-        let judge = unread.as_ref().unwrap_or(loaded).judge.as_deref().cloned();
-        Ok::<_, Error>(judge.map(|judge| judge.in_folder(path.parent().unwrap_or(path))))
-    };
-    if let Some(managed) = from(&config::managed_folder().join(config::FILE), &setup.managed)? {
-        return Ok(Some(managed));
-    }
-    if setup.home.sidecar().is_some() {
-        // Whatever the configuration that names the sidecar does not say, the agent's container could have said.
-        return Ok(setup
-            .user
-            .sidecar
-            .as_ref()
-            .and(setup.user.judge.as_deref())
-            .cloned()
-            .filter(|_| setup.managed.sidecar.is_none()));
-    }
-    if environment(options) == Environment::Trusted
-        && let given = Settings::from_env(VARIABLES)?
-        && (given.url.is_some() || given.model.is_some())
-    {
-        return Ok(Some(given));
-    }
-    from(&setup.user_config, &setup.user)
+    let variables = || Ok(Some(Settings::from_env(VARIABLES)?).filter(|it| it.url.is_some() || it.model.is_some()));
+    setup.choose(options, |config, folder| Some(config.judge.clone()?.in_folder(folder)), variables)
 }
 
 /// For a server that a person names on the command line: only the variables' key and options go with it.

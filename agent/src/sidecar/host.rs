@@ -12,12 +12,15 @@ use gatec_session::store::Session;
 
 use super::limit::Allowance;
 use super::{Request, Response};
+use crate::audit::Keeper;
 use crate::config::{Options, Setup};
 use crate::log::Log;
 use crate::session;
 
 /// Questions a minute.
 pub const DEFAULT_JUDGE_RATE: usize = 120;
+/// How many times a minute the agent's container may have audits started.
+const AUDIT_RATE: usize = 60;
 /// What a question may hold besides the call: the commitments, and the user's task.
 const MAX_CONTEXT_BYTES: usize = 160 << 10;
 /// Large questions use the allowance up faster.
@@ -30,17 +33,29 @@ pub struct Host {
     /// Its `home` is the sidecar's own.
     pub setup: Setup,
     questions: Allowance,
+    audits: Allowance,
     judge_rate: usize,
     quirks: Mutex<Option<Quirks>>,
 }
 
 impl Host {
     pub fn new(setup: Setup, judge_rate: usize) -> Host {
-        Host { setup, questions: Allowance::per_minute(judge_rate), judge_rate, quirks: Mutex::default() }
+        Host {
+            setup,
+            audits: Allowance::per_minute(AUDIT_RATE),
+            questions: Allowance::per_minute(judge_rate),
+            judge_rate,
+            quirks: Mutex::default(),
+        }
     }
 
     pub(super) fn answer(&self, request: Request) -> Response {
         match request {
+            Request::Audit(subject, request) => {
+                let keeper = Keeper { setup: &self.setup, options: &Options::default(), subject: &subject };
+                let response = keeper.answer(*request, || self.audits.take(1)).map(Box::new);
+                response.map_or_else(|error| Response::Refused(error.to_string()), Response::Audit)
+            }
             Request::Ready => self.ready(),
             Request::Called => self.count(),
             Request::Events(events) => self.record(events),

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gatec_gate::event::Event;
+use gatec_session::audit::Subject;
 use gatec_session::model::{Completion, MAX_TIMEOUT};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use self::host::{DEFAULT_JUDGE_RATE, Host};
 pub(crate) use self::judge::client as judge_client;
 pub use self::serve::run;
+use crate::audit;
 use crate::config::Setup;
 
 /// Of a request, and of a response.
@@ -54,6 +56,8 @@ pub enum Request {
         case: String,
         timeout_ms: u64,
     },
+    /// Observations go in and guidance comes out. There is no way to accept or to resume.
+    Audit(Subject, Box<audit::Request>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,6 +65,7 @@ pub enum Request {
 pub enum Response {
     Done,
     Verdict(Completion),
+    Audit(Box<audit::Response>),
     /// The same request may succeed later.
     Busy(String),
     Refused(String),

@@ -18,8 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let by = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
-    let grant = |home: &Home| approval::grant(home, &args.code, by.as_deref().unwrap_or("unknown"), &args.reason);
+    let grant = |home: &Home| approval::grant(home, &args.code, &super::person(), &args.reason);
     let home = Home::from_env()?;
     let granted = home.others_installed().fold(grant(&home), |granted, other| match granted {
         Err(approval::Error::Unknown(_)) => grant(&other),

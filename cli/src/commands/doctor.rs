@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use gatec_agent::audit;
 use gatec_agent::config::Options;
 use gatec_agent::doctor::{self, Health, Policies};
 use gatec_agent::harness::{self, Harness};
@@ -35,6 +36,9 @@ pub fn run(args: Args) -> Outcome {
 
     let has_sound_judge = policies.as_ref().map_or(Ok(true), |policies| print_judge(&mut out, &options, policies))?;
 
+    let has_sound_reviewer =
+        policies.as_ref().map_or(Ok(true), |policies| print_reviewer(&mut out, &options, policies))?;
+
     writeln!(out, "\nHarnesses")?;
     let (mut live, mut broken) = (0, usize::from(policies.is_err()));
     for harness in args.harness.map_or(harness::ALL.to_vec(), |harness| vec![harness]) {
@@ -57,7 +61,7 @@ pub fn run(args: Args) -> Outcome {
     }
     // For its warning. With no folder at all, the policies are reported as broken.
     super::home().ok();
-    Ok(if live > 0 && broken == 0 && has_sound_judge { Exit::Success } else { Exit::Blocked })
+    Ok(if live > 0 && broken == 0 && has_sound_judge && has_sound_reviewer { Exit::Success } else { Exit::Blocked })
 }
 
 fn print_policies(out: &mut impl Write, policies: &Policies) -> io::Result<()> {
@@ -131,4 +135,15 @@ fn print_judge(out: &mut impl Write, options: &Options, policies: &Policies) -> 
         writeln!(out, "  With no answer from a judge, the {count} semantic commitments of {digest:.12} {result}.")?;
     }
     Ok(!matches!(health, Some(Err(_))))
+}
+
+/// Returns whether it is sound, or not needed.
+fn print_reviewer(out: &mut impl Write, options: &Options, policies: &Policies) -> io::Result<bool> {
+    let health = audit::probe(&policies.setup, options);
+    if policies.features.audit.is_none() && matches!(health, Err(audit::Error::NoReviewer)) {
+        return Ok(true);
+    }
+    let said = health.as_ref().map_or_else(|problem| format!("BROKEN: {problem}"), String::clone);
+    writeln!(out, "\nReviewer\n  {}", lines(&said))?;
+    Ok(health.is_ok())
 }

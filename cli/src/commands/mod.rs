@@ -1,6 +1,7 @@
 //! One module a subcommand. Each has its `Args` and a `run`.
 
 mod approve;
+mod audit;
 mod check;
 mod checkpoint;
 mod compile;
@@ -64,6 +65,8 @@ pub enum Command {
     Checkpoint(checkpoint::Args),
     /// Switch a session's evidence gate, and read its ledger
     Evidence(evidence::Args),
+    /// See what the independent reviewer has found, and decide what follows
+    Audit(audit::Args),
     /// List what the gate has recorded
     Events(events::Args),
     /// Show which agents run which policy, and which are stale
@@ -88,6 +91,11 @@ fn home() -> Result<Home, NoHome> {
         warn(format_args!("an installed hook keeps its state in {theirs}, not in {ours}; set GATEC_HOME to use that"));
     }
     Ok(home)
+}
+
+/// Who runs this command, for the record.
+fn person() -> String {
+    ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or("unknown".into())
 }
 
 /// `1 call`, `2 calls`.
@@ -116,6 +124,7 @@ impl Command {
             Command::Checkpoint(args) => checkpoint::run(args),
             Command::Evidence(args) => evidence::run(args),
             Command::Mcp(args) => mcp::run(args),
+            Command::Audit(args) => audit::run(args),
             Command::Events(args) => events::run(args),
             Command::Fleet(args) => fleet::run(args),
             Command::Exception(args) => exception::run(args),

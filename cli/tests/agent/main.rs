@@ -1,5 +1,6 @@
 //! The ways a call reaches the gate, through the real program.
 
+mod audit;
 mod check;
 mod events;
 mod failures;

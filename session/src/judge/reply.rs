@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+
+use crate::model::reply::{letters, object_schema, unwrapped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,13 +53,9 @@ impl<'de> Visitor<'de> for Entries {
 
 /// The reason comes first, so that the verdict follows from it.
 pub(super) fn schema(ids: &[&str]) -> Value {
-    let object = |fields: Map<String, Value>| {
-        let required: Vec<_> = fields.keys().collect();
-        json!({"type": "object", "required": required, "properties": fields, "additionalProperties": false})
-    };
     let verdict = json!({"type": "string", "enum": ["violates", "complies", "ABSTAIN"]});
-    let opinion = object(Map::from_iter([("reason".into(), json!({"type": "string"})), ("verdict".into(), verdict)]));
-    object(ids.iter().map(|&id| (id.to_owned(), opinion.clone())).collect())
+    let opinion = object_schema([("reason", json!({"type": "string"})), ("verdict", verdict)]);
+    object_schema(ids.iter().map(|&id| (id, opinion.clone())))
 }
 
 /// An opinion for each of `ids`, in their order. `action` is the action as the judge was shown it.
@@ -90,20 +88,6 @@ fn by_id(text: &str, ids: &[&str]) -> Result<Vec<Opinion>, &'static str> {
     let opinion = |id: &&str| entries.iter().find(|(key, _)| key == id).map(|(_, opinion)| opinion.clone());
     let opinions: Option<Vec<_>> = ids.iter().map(opinion).collect();
     opinions.filter(|_| entries.len() == ids.len()).ok_or("the reply does not give one verdict on each commitment")
-}
-
-/// Without a leading thought, and without a Markdown fence around the whole.
-fn unwrapped(reply: &str) -> &str {
-    let reply = reply.trim();
-    let thought = reply.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-    let reply = thought.map_or(reply, |(_, rest)| rest.trim());
-    let fenced = reply.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    fenced.map_or(reply, |inner| inner.strip_prefix("json").unwrap_or(inner).trim())
-}
-
-/// What is left of a text however it is quoted or spaced.
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 #[cfg(test)]

@@ -87,6 +87,11 @@ impl Endpoint {
         let mut body = request(question, self.settings.max_tokens.unwrap_or(question.max_tokens), quirks);
         body["model"] = self.settings.model().into();
         body["temperature"] = (!quirks.refuses_temperature).then_some(0).into();
+        match self.settings.effort.as_deref() {
+            Some(effort) if self.is_anthropic => body["output_config"]["effort"] = effort.into(),
+            Some(effort) => (body["reasoning_effort"], body["thinking"]) = (effort.into(), Value::Null),
+            None => {}
+        }
         if let Some(fields) = body.as_object_mut() {
             fields.extend(self.settings.body.clone());
             fields.retain(|_, value| !value.is_null());

@@ -5,6 +5,7 @@ mod http;
 mod openai;
 mod quirks;
 mod relay;
+pub(crate) mod reply;
 mod settings;
 
 use std::cell::Cell;
@@ -17,6 +18,7 @@ use serde_json::Value;
 
 pub use self::quirks::Quirks;
 pub use self::relay::{Relay, Service};
+pub(crate) use self::settings::variable;
 pub use self::settings::{Api, Environment, MAX_TIMEOUT, Settings};
 
 /// The waits before each further attempt, when the server names none.
@@ -86,7 +88,7 @@ impl Client {
             let quirks = Quirks::of_host(endpoint.host());
             (Box::new(endpoint), key, quirks)
         };
-        Ok(Client { backend, settings, key: key.filter(|key| key.len() >= MIN_KEY_BYTES), quirks: quirks.into() })
+        Ok(Client { backend, settings, key, quirks: quirks.into() })
     }
 
     /// For a backend that has the key itself.
@@ -101,8 +103,8 @@ impl Client {
 
     /// The same for two clients only if they ask the same model in the same way.
     pub fn identity(&self) -> blake3::Hash {
-        let Settings { api, url, provider, model, body, .. } = &self.settings;
-        blake3::hash(serde_json::json!([api, url, provider, model, body]).to_string().as_bytes())
+        let Settings { api, url, provider, model, effort, body, .. } = &self.settings;
+        blake3::hash(serde_json::json!([api, url, provider, model, effort, body]).to_string().as_bytes())
     }
 
     /// What is known about the server. Another process can [`adopt`](Self::adopt) it, and spare the refused requests.
@@ -116,10 +118,7 @@ impl Client {
 
     /// `text` without this client's key, which a server may echo and an action may hold.
     pub fn without_key(&self, text: String) -> String {
-        match &self.key {
-            Some(key) if text.contains(key) => text.replace(key, MASK),
-            _ => text,
-        }
+        without_key(self.key.as_deref(), text)
     }
 
     /// Fit for a log or a message.
@@ -161,6 +160,13 @@ impl Client {
             *message = self.quote(message);
         }
         error
+    }
+}
+
+pub(crate) fn without_key(key: Option<&str>, text: String) -> String {
+    match key {
+        Some(key) if key.len() >= MIN_KEY_BYTES && text.contains(key) => text.replace(key, MASK),
+        _ => text,
     }
 }
 

@@ -56,6 +56,7 @@ impl Backend for Relayed {
         let request = json!({
             "provider": self.settings.provider,
             "model": self.settings.model,
+            "effort": self.settings.effort,
             "system": question.system,
             "user": question.user,
             "maxTokens": self.settings.max_tokens.unwrap_or(question.max_tokens),

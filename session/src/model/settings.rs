@@ -48,6 +48,9 @@ pub struct Settings {
     pub provider: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// How hard it thinks, in the vendor's own word, such as `low` or `high`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_key_file: Option<PathBuf>,
     /// The name of a variable that holds the key.
@@ -69,11 +72,15 @@ pub struct Settings {
     pub body: Map<String, Value>,
 }
 
+/// `PREFIX_NAME`, unless it is blank.
+pub(crate) fn variable(prefix: &str, name: &str) -> Option<String> {
+    env::var(format!("{prefix}_{name}")).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
 impl Settings {
-    /// From `PREFIX_URL`, `_MODEL`, `_API_KEY`, `_API`, `_CA_FILE` and `_TIMEOUT_MS`.
+    /// From `PREFIX_URL`, `_MODEL`, `_EFFORT`, `_API_KEY`, `_API`, `_CA_FILE` and `_TIMEOUT_MS`.
     pub fn from_env(prefix: &str) -> Result<Settings, Error> {
-        let var = |name: &str| env::var(format!("{prefix}_{name}")).ok().map(|value| value.trim().to_owned());
-        let var = |name: &str| var(name).filter(|value| !value.is_empty());
+        let var = |name: &str| variable(prefix, name);
         let bad = |name: &str, wanted: &str| Error::Setup(format!("{prefix}_{name} must be {wanted}"));
         let api = var("API").map(|name| Api::deserialize(Value::from(name.to_lowercase())));
         let timeout_ms = var("TIMEOUT_MS").map(|number| number.parse());
@@ -84,6 +91,7 @@ impl Settings {
             ca_file: var("CA_FILE").map(PathBuf::from),
             url: var("URL"),
             model: var("MODEL"),
+            effort: var("EFFORT"),
             ..Settings::default()
         })
     }
@@ -128,7 +136,7 @@ impl Settings {
     }
 
     pub(super) fn validate(&self) -> Result<(), Error> {
-        if self.model().is_empty() {
+        if self.model().is_empty() && self.api != Some(Api::Dsh) {
             return Err(Error::Setup("it needs the name of a model".into()));
         }
         if self.timeout().is_zero() || self.timeout() > MAX_TIMEOUT {
@@ -137,7 +145,7 @@ impl Settings {
         Ok(())
     }
 
-    pub(super) fn key(&self) -> Result<Option<String>, Error> {
+    pub(crate) fn key(&self) -> Result<Option<String>, Error> {
         let text = match (&self.api_key_file, &self.api_key_env) {
             (None, None) => return Ok(None),
             (Some(_), Some(_)) => Err("give `apiKeyFile` or `apiKeyEnv`, not both".to_owned()),

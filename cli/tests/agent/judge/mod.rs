@@ -2,7 +2,7 @@
 
 mod commands;
 mod cost;
-mod server;
+pub mod server;
 mod servers;
 mod verdicts;
 
