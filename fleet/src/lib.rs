@@ -11,6 +11,7 @@ pub mod exception;
 pub mod feed;
 mod filter;
 pub mod gist;
+pub mod inject;
 pub mod manifest;
 pub mod packed;
 pub mod rollout;

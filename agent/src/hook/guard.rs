@@ -109,7 +109,7 @@ fn is_for_people(argv: &[&str]) -> bool {
             _ if matches!(arguments, [_, "--help" | "-h"]) => false,
             // `hook` and `serve` would let the agent forge its session's events, `mcp` skip an approval, and `sync` choose
             // its policy.
-            ["approve" | "install" | "uninstall" | "sync" | "hook" | "serve" | "mcp", ..] => true,
+            ["approve" | "install" | "uninstall" | "sync" | "pod" | "hook" | "serve" | "mcp", ..] => true,
             ["checkpoint", rest @ ..] => rest.iter().any(|word| *word == "restore" || !text::is_known(word)),
             ["evidence", rest @ ..] => rest.iter().any(|word| *word == "off" || !text::is_known(word)),
             ["audit", rest @ ..] => rest.iter().any(|word| {

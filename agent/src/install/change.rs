@@ -69,7 +69,7 @@ impl Change {
 }
 
 /// Every user must be able to read an administrator's settings, whatever the umask.
-fn create_folder(folder: &Path, scope: Scope) -> io::Result<()> {
+pub(super) fn create_folder(folder: &Path, scope: Scope) -> io::Result<()> {
     let new: Vec<_> = folder.ancestors().take_while(|folder| scope == Scope::Managed && !folder.exists()).collect();
     fs::create_dir_all(folder)?;
     new.iter().try_for_each(|folder| fs::set_permissions(folder, Permissions::from_mode(0o755)))

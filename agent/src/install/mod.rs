@@ -5,6 +5,7 @@
 mod change;
 pub(crate) mod json;
 pub(crate) mod plugin;
+pub mod pod;
 pub(crate) mod toml;
 pub(crate) mod yaml;
 

@@ -15,9 +15,11 @@ mod fleet;
 pub mod hook;
 mod import;
 mod init;
+mod inject;
 mod install;
 mod judge;
 mod mcp;
+mod pod;
 mod replay;
 mod session;
 mod signing;
@@ -75,6 +77,11 @@ pub enum Command {
     Exception(exception::Args),
     /// Receive the policy from a controller, and ship events to it
     Sync(sync::Args),
+    /// Add the gate to the pods in Kubernetes manifests
+    Inject(inject::Args),
+    /// What an injected pod runs
+    #[command(subcommand, hide = true)]
+    Pod(pod::Command),
     /// Answer one of a harness's events, from standard input
     Hook(hook::Args),
     /// Answer a plugin's events, one JSON line each, until the input ends
@@ -129,6 +136,8 @@ impl Command {
             Command::Fleet(args) => fleet::run(args),
             Command::Exception(args) => exception::run(args),
             Command::Sync(args) => sync::run(args),
+            Command::Inject(args) => inject::run(args),
+            Command::Pod(command) => pod::run(command),
             Command::Hook(args) => hook::run(args),
             Command::Serve(args) => hook::serve(args),
         }
