@@ -8,6 +8,7 @@
 
 mod auth;
 mod catalog;
+mod certificates;
 mod cluster;
 mod due;
 mod http;
@@ -74,7 +75,13 @@ fn start_logs(level: tracing::Level) {
 async fn run(options: Options) -> Result<(), Fatal> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut tasks = Tasks::new();
-    let listener = http::Listener::bind(&options, &mut tasks).await?;
+    let credentials = tokio::select! {
+        credentials = certificates::start(&options, &mut tasks) => credentials?,
+        _ = terminate.recv() => return Ok(()),
+        _ = interrupt.recv() => return Ok(()),
+    };
+    let webhook = http::webhook::routes(&options, credentials.clone())?;
+    let listener = http::Listener::bind(&options, credentials).await?;
     let (publisher, catalog) = watch::channel(Arc::new(Catalog::cold()));
     if let Some(address) = &options.metrics_listen {
         http::probes::listen(address, catalog.clone(), &mut tasks).await?;

@@ -32,6 +32,24 @@ pub struct Options {
     /// The certificate's private key, as PEM
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     pub tls_key: Option<PathBuf>,
+    /// The certificate's authority, as PEM, for injected pods and the API server to trust
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    pub tls_ca: Option<PathBuf>,
+    /// Issue and renew the certificate, and keep it in this Secret of --namespace
+    #[arg(long, value_name = "NAME", requires = "tls_names", conflicts_with_all = ["tls_cert", "allow_http", "standalone"])]
+    pub tls_secret: Option<String>,
+    /// A DNS name or an address for the issued certificate. Repeat it for each
+    #[arg(long = "tls-name", value_name = "NAME", requires = "tls_secret")]
+    pub tls_names: Vec<String>,
+    /// How long an issued certificate lasts. It is renewed when a third of that is left
+    #[arg(long, value_name = "TIME", default_value = "2160h", value_parser = lifetime)]
+    pub tls_lifetime: jiff::SignedDuration,
+    /// Serve the webhook that injects pods at /admit, with the settings in this file
+    #[arg(long, value_name = "FILE", conflicts_with = "standalone")]
+    pub inject_settings: Option<PathBuf>,
+    /// Keep the certificate's authority in this MutatingWebhookConfiguration
+    #[arg(long, value_name = "NAME", requires = "inject_settings")]
+    pub webhook_configuration: Option<String>,
     /// Serve without TLS beyond loopback, where a mesh or proxy encrypts instead
     #[arg(long, conflicts_with = "tls_cert")]
     pub allow_http: bool,
@@ -48,4 +66,9 @@ pub struct Options {
     pub retention: crate::store::Retention,
     #[command(flatten, next_help_heading = "Outputs")]
     pub outputs: crate::outputs::Settings,
+}
+
+fn lifetime(text: &str) -> Result<jiff::SignedDuration, &'static str> {
+    let allowed = jiff::SignedDuration::from_secs(10)..=jiff::SignedDuration::from_hours(3 * 365 * 24);
+    text.parse().ok().filter(|time| allowed.contains(time)).ok_or("give a time from 10s to 26280h")
 }

@@ -10,13 +10,12 @@ use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::tls;
+use crate::Fatal;
+use crate::certificates::Current;
 use crate::options::Options;
-use crate::{Fatal, Tasks};
 
 /// After a restart, a whole fleet connects at once.
 const BACKLOG: u32 = 4096;
@@ -29,22 +28,18 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Listener {
     socket: TcpListener,
     url: String,
-    tls: Option<watch::Receiver<TlsAcceptor>>,
+    tls: Option<Current>,
 }
 
 impl Listener {
-    pub async fn bind(options: &Options, tasks: &mut Tasks) -> Result<Listener, Fatal> {
+    pub async fn bind(options: &Options, tls: Option<Current>) -> Result<Listener, Fatal> {
         let failed = |error| format!("cannot listen on {}: {error}", options.listen);
         let address = tokio::net::lookup_host(&options.listen).await.map_err(failed)?.min();
         let address = address.ok_or_else(|| format!("{} has no address", options.listen))?;
-        let tls = match options.tls_cert.clone().zip(options.tls_key.clone()) {
-            Some((certificate, key)) => Some(tls::follow(certificate, key, tasks)?),
-            None if address.ip().is_loopback() || options.allow_http => None,
-            None => {
-                let remedy = "pass --tls-cert and --tls-key, or --allow-http if a mesh or proxy encrypts";
-                return Err(format!("{address} is beyond loopback, where tokens need TLS: {remedy}").into());
-            }
-        };
+        if tls.is_none() && !address.ip().is_loopback() && !options.allow_http {
+            let remedy = "pass --tls-cert and --tls-key, or --allow-http if a mesh or proxy encrypts";
+            return Err(format!("{address} is beyond loopback, where tokens need TLS: {remedy}").into());
+        }
         let listen = || {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
             socket.set_reuseaddr(true)?;
@@ -66,7 +61,7 @@ impl Listener {
                 outcome = &mut stop => break outcome,
                 accepted = self.socket.accept() => match accepted {
                     Ok((stream, _)) => {
-                        let tls = self.tls.as_ref().map(|tls| tls.borrow().clone());
+                        let tls = self.tls.as_ref().map(|tls| tls.borrow().acceptor.clone());
                         tokio::spawn(connect(stream, tls, routes.clone(), connections.watcher()));
                     }
                     Err(error) => {

@@ -13,7 +13,7 @@ pub mod probes;
 mod proxy_report;
 mod reader;
 mod stream;
-mod tls;
+pub mod webhook;
 
 use std::sync::Arc;
 use std::time::Duration;
