@@ -133,7 +133,7 @@ async fn run(options: Options) -> Result<(), Fatal> {
         stop.send_replace(true);
         outcome
     };
-    let outcome = listener.serve(routes, stopped).await;
+    let outcome = listener.serve(routes.merge(webhook), stopped).await;
     roster.flush().await.ok();
     store.close().await;
     outcome

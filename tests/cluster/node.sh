@@ -195,8 +195,9 @@ case ${1:-} in
   install) node_install ;;
   up) node_up ;;
   image) node_image "${@:2}" ;;
+  kill) ctr tasks kill --signal KILL "${2:?the id of a container}" ;;
   down) node_down ;;
   _enter) node_enter ;;
   _init) node_init ;;
-  *) die "usage: install | up | image NAME:TAG ROOTDIR [ENTRYPOINT...] | down" ;;
+  *) die "usage: install | up | image NAME:TAG ROOTDIR [ENTRYPOINT...] | kill CONTAINER | down" ;;
 esac

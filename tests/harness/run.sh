@@ -61,7 +61,11 @@ inside() { # already in the new namespaces, with a clean environment
     done
     exit
   fi
-  local script=$1 port=18080 prompt open=(); shift
+  play "$python" "$harness" "$@"
+}
+
+play() {
+  local python=$1 harness=$2 script=$3 port=18080 prompt open=(); shift 3
   local url=http://127.0.0.1:$port model=${GATEC_RUN_MODEL:-}
   prompt=$("$python" -c 'import json, sys
 s = json.load(open(sys.argv[1])); print(s.get("prompt", "Do the task.") if isinstance(s, dict) else "Do the task.")' "$script")
@@ -97,8 +101,14 @@ s = json.load(open(sys.argv[1])); print(s.get("prompt", "Do the task.") if isins
   esac
 }
 
+path=${GATEC_PATH:+$GATEC_PATH:}$cache/node/bin
+for h in pnpm "${!packages[@]}"; do path+=:$cache/$h/node_modules/.bin; done
+
 case ${1:-} in
   install) shift; install "$@"; exit ;;
+  --in-pod) # HARNESS SCRIPT.json [ARG...]: a pod of the test cluster is the sandbox
+    [ -n "${KUBERNETES_SERVICE_HOST:-}" ] || die "--in-pod is for pods"
+    trap 'kill $!' EXIT; PATH=$path:$PATH play python3 "${@:2}" </dev/null; exit ;;
   --inside) shift; [ $$ = 1 ] || die "--inside is internal"; inside "$@"; exit ;;
 esac
 [ $# -ge 4 ] || { sed -n '2,11s/^# //p' "$self" >&2; exit 64; }
@@ -116,8 +126,6 @@ for f in passwd group nsswitch.conf ld.so.cache alternatives os-release localtim
 done
 echo "127.0.0.1 localhost" >"$etc/hosts"
 [ ! -d "$home/etc" ] || cp -R "$home/etc/." "$etc/"
-path=${GATEC_PATH:+$GATEC_PATH:}$cache/node/bin
-for h in pnpm "${!packages[@]}"; do path+=:$cache/$h/node_modules/.bin; done
 vars=(HOME="$home" TMPDIR="$home/tmp" PATH="$path:/usr/sbin:/usr/bin:/sbin:/bin" SHELL=/bin/bash LANG=C.UTF-8 TERM=dumb)
 for v in "${!GATEC_@}"; do vars+=("$v=${!v}"); done
 python=$(python3 -c 'import sys; print(sys.executable)')

@@ -1,6 +1,7 @@
 //! What the end-to-end tests share.
 
 pub mod fleet;
+pub mod pods;
 pub mod postgres;
 
 use std::path::{Path, PathBuf};

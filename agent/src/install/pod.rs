@@ -9,7 +9,7 @@ use gatec_fleet::inject::layout::{self, Harness, Order};
 use serde::Deserialize;
 
 use super::change::create_folder;
-use super::{Change, Error, HookCommand, Places, Scope, apply, config_path, save};
+use super::{Change, Error, HookCommand, Places, Scope, apply, config_path, connect, save};
 use crate::config::Config;
 use crate::harness::{self, Site};
 use crate::home;
@@ -27,7 +27,7 @@ pub fn furnish(order: Order) -> Result<(), Error> {
     let synced = Path::new(layout::SHARED).join("synced");
     create_folder(&synced, Scope::Managed).map_err(Error::io(&synced))?;
     for harness in order.harnesses.into_iter().filter(|harness| *harness != Harness::Gemini) {
-        apply(wiring(harness, &places, None)?, Scope::Managed)?;
+        hook_up(harness, &places, None)?;
     }
     // Each container's user must be able to write to these.
     for folder in [layout::SPOOL, layout::DSH_HOME].map(Path::new).into_iter().filter(|folder| !folder.exists()) {
@@ -42,14 +42,14 @@ fn places() -> Places {
     Places { user_home: layout::SHARED.into(), project: layout::SHARED.into() }
 }
 
-/// What `gatec install` would change. DeepSeek Harness has only a user's settings, which go on the read-only volume.
-fn wiring(harness: Harness, places: &Places, settings: Option<&Path>) -> Result<Vec<Change>, Error> {
+/// As `gatec install` does. DeepSeek Harness has only a user's settings, which go on the read-only volume.
+fn hook_up(harness: Harness, places: &Places, settings: Option<&Path>) -> Result<(), Error> {
     let scope = if harness == Harness::Dsh { Scope::User } else { Scope::Managed };
     let harness = harness::find(harness.name()).expect("a test compares the two lists of harnesses");
-    let site = places.site(harness, scope)?;
-    let site = Site { settings: settings.map_or(site.settings, Path::to_owned), ..site };
+    let settings = settings.map_or(places.site(harness, scope)?.settings, Path::to_owned);
     let config = config_path(Scope::Managed, places).to_string_lossy().into_owned();
-    harness.wire(&site, Some(&HookCommand { program: layout::PROGRAM.into(), harness: harness.name(), config }))
+    let hook = HookCommand { program: layout::PROGRAM.into(), harness: harness.name(), config };
+    connect(harness, &Site { scope: Scope::Managed, places, settings }, Some(&hook), Vec::new()).map(drop)
 }
 
 fn copy_self(to: &Path) -> io::Result<()> {
@@ -77,7 +77,7 @@ mod tests {
     fn the_settings_that_a_pod_gets_for_gemini_are_what_install_writes() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("settings.json");
-        apply(wiring(Harness::Gemini, &places(), Some(&path)).unwrap(), Scope::Managed).unwrap();
+        hook_up(Harness::Gemini, &places(), Some(&path)).unwrap();
         let written = fs::read_to_string(path).unwrap();
         if std::env::var_os("GATEC_BLESS").is_some() {
             let kept = concat!(env!("CARGO_MANIFEST_DIR"), "/../fleet/src/inject/gemini-settings.json");

@@ -1,0 +1,8 @@
+//! The chart and injection, with real pods. docs/pods.md says how to run these.
+
+mod chart;
+mod faults;
+mod harnesses;
+mod injection;
+mod lifecycle;
+mod witness;
