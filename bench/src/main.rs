@@ -5,6 +5,7 @@ mod cold;
 mod compile;
 mod decide;
 mod diff;
+mod features;
 mod hook;
 mod judge;
 mod matching;
@@ -59,6 +60,8 @@ enum Section {
     Compile,
     /// Model calls in a session, and the time that the judge adds
     Judge,
+    /// What each session feature adds to a call, and evidence look-ups
+    Features,
     /// One changed rule, against one compile
     Diff,
     /// Replay of a million calls
@@ -129,6 +132,7 @@ fn main() -> Result<()> {
         Section::Cold => cold::run(&bench),
         Section::Compile => compile::run(&bench),
         Section::Judge => judge::run(&bench),
+        Section::Features => features::run(&bench),
         Section::Diff => diff::run(&bench),
         Section::Replay => replay::run(&bench),
     })

@@ -2,14 +2,13 @@
 
 use std::fs::File;
 use std::process::Stdio;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::report::{self, Target};
 use crate::rules::Kind;
-use crate::timing::{race, seconds};
+use crate::timing::seconds;
 use crate::{Bench, child};
 
 const CALLS: usize = 1_000_000;
@@ -37,7 +36,7 @@ pub fn run(bench: &Bench) -> Result<()> {
             Ok(())
         })
     };
-    let [ours, theirs] = race(Duration::ZERO, [&mut || time("replay", "-"), &mut || time("check", "--batch")])?;
+    let [ours, theirs] = [time("replay", "-")?, time("check", "--batch")?];
     report::compare(&format!("{} calls", report::count(CALLS)), ours, "check --batch", theirs, Target::Within(2.0));
     for (count, calls) in [(FEW_CALLS, &few), (CALLS, &many)] {
         let peak = child::peak_memory(bench, gatec("replay").arg(calls), "")?;

@@ -91,6 +91,8 @@ impl<T: Tool> AnyTool for T {
     fn schemas(&self) -> [schemars::Schema; 2] {
         // Some harnesses do not follow references.
         let settings = schemars::generate::SchemaSettings::draft07().with(|it| it.inline_subschemas = true);
+        // Clients warn of formats such as `uint64`.
+        let settings = settings.with_transform(schemars::transform::RestrictFormats::default());
         let output = settings.clone().for_serialize().into_generator().into_root_schema_for::<T::Output>();
         [settings.into_generator().into_root_schema_for::<T::Input>(), output]
     }

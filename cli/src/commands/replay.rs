@@ -16,7 +16,7 @@ use gatec_gate::host::Empty;
 use gatec_gate::{Arena, Layer};
 use jiff::Timestamp;
 
-use super::check::{fact, folder, load};
+use super::check::{check_facts, fact, folder, load};
 use super::count;
 use super::sync::Connection;
 use crate::exit::{Exit, Failure, Outcome, warn};
@@ -101,6 +101,10 @@ fn is_bundle(path: &Path) -> bool {
 
 pub fn run(args: Args) -> Outcome {
     let (candidate, baseline) = (load(&args.commitments, &args.bundles)?.0, baseline(&args.baseline)?);
+    let names = || args.facts.iter().map(|(name, _)| name);
+    check_facts(names(), &candidate)
+        .or_else(|_| check_facts(names(), &baseline))
+        .map_err(|why| Failure::new(Exit::Usage, why))?;
     let cwd = folder(args.workspace.as_deref().unwrap_or(Path::new(".")))?;
     let workspace = if args.workspace.is_some() { cwd.clone() } else { disk::workspace(&cwd) };
     let mut replay = Replay {

@@ -91,7 +91,7 @@ pub(super) fn fact(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// A mistyped fact would be ignored, and the verdict be about another situation than was meant.
-fn check_facts<'n>(names: impl IntoIterator<Item = &'n String>, layers: &[Layer]) -> Result<(), String> {
+pub(super) fn check_facts<'n>(names: impl IntoIterator<Item = &'n String>, layers: &[Layer]) -> Result<(), String> {
     let tested = || {
         let rules = layers
             .iter()
