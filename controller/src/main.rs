@@ -18,6 +18,7 @@ mod outputs;
 mod roster;
 mod standalone;
 mod store;
+mod worker;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -42,6 +43,9 @@ type Fatal = Box<dyn std::error::Error + Send + Sync>;
 type Tasks = JoinSet<()>;
 
 fn main() -> ExitCode {
+    if std::env::args_os().skip(1).eq([worker::ARGUMENT]) {
+        return worker::main();
+    }
     let options = Options::parse();
     start_logs(options.log_level);
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is the one provider that we build")]
@@ -87,7 +91,8 @@ async fn run(options: Options) -> Result<(), Fatal> {
         http::probes::listen(address, catalog.clone(), &mut tasks).await?;
     }
     let admin = Secret::from_env("GATEC_ADMIN_TOKEN");
-    let mut folder_check = None;
+    let store = Store::open(&options.store, &mut tasks).await?;
+    let (mut folder_check, mut election) = (None, None);
     let agents = match &options.standalone {
         Some(folder) => {
             let token = Secret::from_env("GATEC_TOKEN").ok_or("set GATEC_TOKEN to the token that agents present")?;
@@ -99,9 +104,12 @@ async fn run(options: Options) -> Result<(), Fatal> {
             folder_check = Some(standalone::start(folder, publisher, &mut tasks)?);
             Agents::Shared(token)
         }
-        None => Agents::Cluster(Box::new(cluster::start(options.namespace.clone(), publisher, &mut tasks).await?)),
+        None => {
+            let cluster = cluster::start(&options, &listener.url, store.clone(), publisher, &mut tasks).await?;
+            election = Some(cluster.election.clone());
+            Agents::Cluster(Box::new(cluster))
+        }
     };
-    let store = Store::open(&options.store, &mut tasks).await?;
     tasks.spawn(options.retention.enforce(store.clone()));
     outputs::start(&options.outputs, &store, &mut tasks).await?;
     let admission = http::Admission::new(options.max_sender_rate);
@@ -130,6 +138,9 @@ async fn run(options: Options) -> Result<(), Fatal> {
             ended = tasks.join_next() => Err(format!("a background task ended: {ended:?}").into()),
         };
         tracing::info!("stopping");
+        if let Some(election) = &election {
+            election.resign().await;
+        }
         stop.send_replace(true);
         outcome
     };

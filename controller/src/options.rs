@@ -53,9 +53,15 @@ pub struct Options {
     /// Serve without TLS beyond loopback, where a mesh or proxy encrypts instead
     #[arg(long, conflicts_with = "tls_cert")]
     pub allow_http: bool,
-    /// Where to keep the RuleBundles of ClusterCommitmentSets [default: the pod's, or the kubeconfig's]
+    /// Where to keep the leader's Lease and the RuleBundles of ClusterCommitmentSets [default: the pod's, or the kubeconfig's]
     #[arg(long, value_name = "NAME", conflicts_with = "standalone")]
     pub namespace: Option<String>,
+    /// The memory that compiling one set may take. Two such compiles, and two small ones, can run at once
+    #[arg(long, value_name = "MIB", default_value_t = 384, value_parser = clap::value_parser!(u32).range(64..))]
+    pub compile_memory: u32,
+    /// The processor time that compiling one set may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u32).range(1..))]
+    pub compile_seconds: u32,
     /// error, warn, info or debug. Logs are JSON lines, except on a terminal
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     pub log_level: tracing::Level,

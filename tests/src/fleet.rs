@@ -81,6 +81,13 @@ impl Daemon {
         eventually(&format!("the log has {text:?}"), || self.log().contains(text));
     }
 
+    /// How many processes of its own it has.
+    pub fn children(&self) -> usize {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap().flatten();
+        let lists = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
+        lists.map(|list| list.split_whitespace().count()).sum()
+    }
+
     /// Sends SIGTERM, which must end it cleanly.
     pub fn stop(mut self) {
         success(Command::new("bash").args(["-c", "kill $0", &self.child.id().to_string()]));

@@ -38,7 +38,7 @@ pub fn start(
 ) -> watch::Receiver<Option<Arc<Grants>>> {
     let ((cache, writer), (publisher, grants)) = (reflector::store(), watch::channel(None));
     let mut watches = Watches::apart(client, tasks);
-    watches.cache(writer, |_| {});
+    watches.cache(writer, std::convert::identity, |_| {});
     let exceptions = Exceptions { cache, listing: watches.listing.subscribe(), namespace };
     tasks.spawn(exceptions.clone().publish(publisher));
     tasks.spawn(exceptions.report(client.clone(), catalog, leading));

@@ -1,45 +1,60 @@
-//! Running on Kubernetes: five watches feed the reconcilers, the catalog and the labels of callers.
+//! Running on Kubernetes. Every replica keeps the catalog from its watches; the leader also runs the reconcilers.
 
+mod census;
+mod election;
+mod events;
 mod exceptions;
 mod labels;
+mod lean;
+mod meters;
 mod parts;
 mod publish;
 mod reconcile;
 mod reviews;
-mod status;
+mod rollout;
+mod shelf;
+mod summary;
 mod tokens;
+mod watches;
+mod workers;
 mod workload;
 
-use std::fmt::Debug;
-use std::pin::pin;
 use std::sync::Arc;
 
-use futures_util::StreamExt;
 use gatec_fleet::crd::{ClusterCommitmentSet, CommitmentSet, RuleBundle, Set};
 use gatec_fleet::events::Sender;
 use k8s_openapi::api::core::v1::{Namespace, Pod};
-use kube::core::PartialObjectMeta;
 use kube::runtime::reflector::{self, Store};
-use kube::runtime::watcher::Event;
-use kube::runtime::{WatchStreamExt, watcher};
-use kube::{Api, Client, Resource};
-use serde::de::DeserializeOwned;
+use kube::runtime::watcher;
+use kube::{Client, Config};
 use tokio::sync::watch;
 
+use self::election::Election;
+use self::labels::Directory;
 pub use self::labels::Standpoint;
-use self::labels::{Directory, LabelIndex};
+use self::meters::METERS;
 use self::parts::Parts;
-use self::reconcile::Reconciler;
+use self::publish::Sources;
+use self::reconcile::{Context, Reconciler};
 use self::reviews::Reviews;
+use self::shelf::Shelf;
+use self::watches::{Listing, Watched, Watches};
+use self::workers::Workers;
 use crate::catalog::Publisher;
 use crate::due::Grants;
-use crate::{Fatal, Tasks};
+use crate::options::Options;
+use crate::worker::Limits;
+use crate::{Fatal, Tasks, store};
+
+const UNFINISHED_PODS: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 /// What requests need of the cluster.
 pub struct Cluster {
     pub reviews: Reviews,
     pub labels: Directory,
     pub grants: watch::Receiver<Option<Arc<Grants>>>,
+    pub election: Election,
+    sources: Sources,
 }
 
 impl Cluster {
@@ -53,102 +68,64 @@ impl Cluster {
     }
 }
 
-pub async fn start(namespace: Option<String>, publisher: Publisher, tasks: &mut Tasks) -> Result<Cluster, Fatal> {
+/// `address` tells this replica from others on the same host.
+pub async fn start(
+    options: &Options,
+    address: &str,
+    store: store::Store,
+    publisher: Publisher,
+    tasks: &mut Tasks,
+) -> Result<Cluster, Fatal> {
     let advice = "run in a pod, set KUBECONFIG, or pass --standalone DIR";
-    let client = Client::try_default().await.map_err(|error| format!("found no cluster; {advice}: {error}"))?;
-    let namespace = namespace.unwrap_or_else(|| client.default_namespace().to_owned());
-    tracing::info!(namespace, "keeping the bundles of cluster sets here");
+    let mut config = Config::infer().await.map_err(|error| format!("found no cluster; {advice}: {error}"))?;
+    // The client's own retries back off for minutes. Whatever uses it tries again sooner.
+    config.default_retry = false;
+    let client = Client::try_from(config)?;
+    let namespace = options.namespace.clone().unwrap_or_else(|| client.default_namespace().to_owned());
+    tracing::info!(namespace, "keeping the Lease and the bundles of cluster sets here");
+    let election = Election::start(client.clone(), &namespace, address, tasks);
 
-    let mut watches = Watches { client: client.clone(), tasks, listing: watch::Sender::new(0) };
+    let mut watches = Watches { client: client.clone(), tasks, listing: Listing::new(0) };
     let (bundles, bundle_writer) = reflector::store();
     let parts = Parts { client: client.clone(), cache: bundles, cluster_namespace: namespace.clone() };
-    let cluster_sets = watches.reconcile::<ClusterCommitmentSet>(&parts, &publisher);
-    let sets = watches.reconcile::<CommitmentSet>(&parts, &publisher);
-    let sources = publish::Sources { cluster_sets: cluster_sets.cache(), sets: sets.cache(), parts };
-    watches.cache::<RuleBundle>(bundle_writer, move |event| {
+    let workers = Workers::new(Limits { mebibytes: options.compile_memory, seconds: options.compile_seconds });
+    let latest = watch::Sender::new(None);
+    let context = Context {
+        shelf: Shelf::new(parts, workers, watches.listing.clone()),
+        catalog: publisher.subscribe(),
+        leading: election.leading.clone(),
+        census: latest.subscribe(),
+        listing: watches.listing.subscribe(),
+    };
+    let reconcilers =
+        (reconcile::<ClusterCommitmentSet>(&mut watches, &context), reconcile::<CommitmentSet>(&mut watches, &context));
+    let (cluster_sets, sets) = reconcilers.clone();
+    let sources = Sources { cluster_sets: cluster_sets.cache(), sets: sets.cache() };
+    watches.cache::<RuleBundle, _>(bundle_writer, std::convert::identity, move |event| {
         cluster_sets.on_bundle(event);
         sets.on_bundle(event);
     });
-    let namespaces = watches.labels::<Namespace>(|meta| meta.name);
-    let pods = watches.labels::<Pod>(|meta| meta.uid);
-    let listing = watches.listing.subscribe();
-    let grants = exceptions::start(&client, namespace, publisher.subscribe(), watch::channel(true).1, tasks);
-    let verifier = tokens::Verifier::start(&client, pods.clone(), tasks);
-    tasks.spawn(publish::run(sources, listing, publisher));
-    Ok(Cluster { reviews: Reviews::new(client, verifier), labels: Directory { namespaces, pods }, grants })
+    let labels = Directory {
+        namespaces: watches.labels::<Namespace>(watcher::Config::default(), |meta| meta.name),
+        pods: watches.labels::<Pod>(watcher::Config::default().fields(UNFINISHED_PODS), |meta| meta.uid),
+    };
+
+    let Context { shelf, catalog, leading, listing, .. } = context;
+    let grants = exceptions::start(&client, namespace, catalog.clone(), leading.clone(), tasks);
+    let verifier = tokens::Verifier::start(&client, labels.pods.clone(), tasks);
+    tasks.spawn(publish::run(sources.clone(), shelf, listing, publisher));
+    tasks.spawn(census::Taker { store, labels: labels.clone(), leading, catalog, latest }.run(move || {
+        METERS.stale_seconds.set(reconcilers.0.longest_stale().max(reconcilers.1.longest_stale()).as_secs() as i64);
+    }));
+    Ok(Cluster { reviews: Reviews::new(client, verifier), labels, grants, election, sources })
 }
 
-trait Watched: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static {}
-impl<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static> Watched for K {}
-
-struct Watches<'a> {
-    client: Client,
-    tasks: &'a mut Tasks,
-    /// How many watches have yet to finish their first list. It also signals each change to a set or a bundle.
-    listing: watch::Sender<usize>,
-}
-
-impl<'a> Watches<'a> {
-    /// For what the catalog does not wait for, so that it is served with an older role or older CRDs too.
-    fn apart(client: &Client, tasks: &'a mut Tasks) -> Watches<'a> {
-        Watches { client: client.clone(), tasks, listing: watch::Sender::new(0) }
-    }
-
-    fn reconcile<K: Set>(&mut self, parts: &Parts, publisher: &Publisher) -> Arc<Reconciler<K>> {
-        let (cache, writer) = reflector::store();
-        let reconciler = Reconciler::start(cache, parts.clone(), publisher.subscribe(), self.tasks);
-        let notified = reconciler.clone();
-        self.cache(writer, move |event| notified.on_set(event));
-        reconciler
-    }
-
-    /// `notify` runs once the cache shows the event.
-    fn cache<K: Watched>(
-        &mut self,
-        mut writer: reflector::store::Writer<K>,
-        notify: impl Fn(&Event<K>) + Send + 'static,
-    ) {
-        let listing = self.listing.clone();
-        self.watch(move |event| {
-            writer.apply_watcher_event(&event);
-            notify(&event);
-            listing.send_modify(|_| {});
-        });
-    }
-
-    fn labels<K: Watched>(&mut self, key: labels::Key) -> LabelIndex {
-        let index = LabelIndex::default();
-        self.watch::<PartialObjectMeta<K>>(index.updater(key));
-        index
-    }
-
-    fn watch<K: Watched>(&mut self, mut apply: impl FnMut(Event<K>) + Send + 'static) {
-        let listing = self.listing.clone();
-        listing.send_modify(|count| *count += 1);
-        let events = watcher(Api::<K>::all(self.client.clone()), watcher::Config::default()).default_backoff();
-        // These two can each be as large as the rest of an object.
-        let events =
-            events.modify(|object| (object.meta_mut().managed_fields, object.meta_mut().annotations) = (None, None));
-        self.tasks.spawn(async move {
-            let (mut events, mut listed) = (pin!(events), false);
-            while let Some(event) = events.next().await {
-                match event {
-                    Ok(event) => {
-                        let done = matches!(event, Event::InitDone);
-                        apply(event);
-                        if done && !std::mem::replace(&mut listed, true) {
-                            listing.send_modify(|count| *count -= 1);
-                        }
-                    }
-                    Err(error) => tracing::warn!(
-                        resource = %K::plural(&()),
-                        %error,
-                        "cannot watch; check the API server, the CRDs and the controller's role"
-                    ),
-                }
-            }
-        });
-    }
+fn reconcile<K: Set>(watches: &mut Watches, context: &Context) -> Arc<Reconciler<K>> {
+    let (cache, writer) = reflector::store();
+    let reconciler = Reconciler::start(cache, context.clone(), watches.tasks);
+    let notified = reconciler.clone();
+    watches.cache(writer, lean::unwrap, move |event| notified.on_set(event));
+    reconciler
 }
 
 /// Locks state that no panic can leave half changed.

@@ -83,7 +83,7 @@ struct Object {
 
 impl Verifier {
     pub fn start(client: &Client, pods: LabelIndex, tasks: &mut Tasks) -> Verifier {
-        let accounts = Watches::apart(client, tasks).labels::<ServiceAccount>(|meta| meta.uid);
+        let accounts = Watches::apart(client, tasks).labels::<ServiceAccount>(Default::default(), |meta| meta.uid);
         let (publisher, keys) = watch::channel(Arc::default());
         tasks.spawn(follow_keys(client.clone(), publisher));
         Verifier { keys, accounts, pods }

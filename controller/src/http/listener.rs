@@ -27,7 +27,7 @@ const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Listener {
     socket: TcpListener,
-    url: String,
+    pub url: String,
     tls: Option<Current>,
 }
 

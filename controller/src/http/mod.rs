@@ -12,6 +12,7 @@ mod openapi;
 pub mod probes;
 mod proxy_report;
 mod reader;
+mod sets;
 mod stream;
 pub mod webhook;
 
@@ -84,6 +85,7 @@ pub fn routes(app: App, tasks: &mut Tasks) -> Router {
         .with(agents::routes)
         .with(decisions::routes)
         .with(events::routes)
+        .with(sets::routes)
         .with(probes::routes)
         .finish()
         .merge(console::routes())

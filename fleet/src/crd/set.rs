@@ -1,15 +1,18 @@
 //! The two kinds of set that people write.
 //!
-//! A `spec` is held as plain JSON and read only when it is used, so that one bad set cannot break the watch of all.
+//! A `spec` is held as JSON text and read only when it is used, so that one bad set cannot break the watch of all.
 //! Whatever the controller does not take from it goes to the compiler, which refuses keys that it does not know.
+
+use std::collections::BTreeMap;
 
 use gatec_gate::bundle::Digest;
 use gatec_gate::rule::Mode;
+use kube::core::ObjectMeta;
 use kube::{CustomResource, Resource};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
 use super::{Selector, SetStatus, keep_unknown_keys};
 use crate::rollout::Plan;
@@ -23,6 +26,9 @@ const ROLLOUT: &str = "rollout";
 const SUSPEND: &str = "suspend";
 /// The keys that are not a commitment file's.
 const OWN_KEYS: [&str; 7] = [MODE, POD_SELECTOR, NAMESPACE_SELECTOR, BUNDLE_REF, BUNDLE_NAME, ROLLOUT, SUSPEND];
+
+/// The keys of a `spec`. As text they take a tenth of the memory, and can be nested to any depth.
+pub type Keys = BTreeMap<String, Box<RawValue>>;
 
 /// Declares a kind of set. The kinds differ only in scope and wording.
 macro_rules! set {
@@ -42,10 +48,14 @@ macro_rules! set {
             printcolumn(name = "Status", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].message")
         )]
         #[schemars(with = $schema, transform = keep_unknown_keys)]
-        pub struct $spec(pub Map<String, Value>);
+        pub struct $spec(pub Keys);
 
         impl Set for $kind {
-            fn keys(&self) -> &Map<String, Value> {
+            fn assemble(metadata: ObjectMeta, keys: Keys, status: Option<SetStatus>) -> Self {
+                $kind { metadata, spec: $spec(keys), status }
+            }
+
+            fn keys(&self) -> &Keys {
                 &self.spec.0
             }
 
@@ -136,7 +146,9 @@ pub struct BundleRef {
 
 /// Either kind of set.
 pub trait Set: Resource<DynamicType = ()> + Clone + std::fmt::Debug + DeserializeOwned + Send + Sync + 'static {
-    fn keys(&self) -> &Map<String, Value>;
+    fn assemble(metadata: ObjectMeta, keys: Keys, status: Option<SetStatus>) -> Self;
+
+    fn keys(&self) -> &Keys;
 
     fn reported(&self) -> Option<&SetStatus>;
 
@@ -184,22 +196,23 @@ pub trait Set: Resource<DynamicType = ()> + Clone + std::fmt::Debug + Deserializ
         }
     }
 
-    /// The commitment file in `spec`, as JSON with a value a line, which the compiler's messages quote.
+    /// The commitment file in `spec`, as JSON.
     fn source(&self) -> String {
-        let mut file = self.keys().clone();
-        file.retain(|key, _| !OWN_KEYS.contains(&key.as_str()));
-        format!("{:#}", Value::Object(file))
+        let file = BTreeMap::from_iter(self.keys().iter().filter(|(key, _)| !OWN_KEYS.contains(&key.as_str())));
+        serde_json::to_string(&file).expect("it is JSON already")
     }
 }
 
-fn read<T: DeserializeOwned + Default>(keys: &Map<String, Value>, key: &str) -> Result<T, String> {
-    let value = keys.get(key).map_or(Ok(None), Option::deserialize);
+fn read<T: DeserializeOwned + Default>(keys: &Keys, key: &str) -> Result<T, String> {
+    // By way of a value, so that an error names no line and column of a text that nobody wrote.
+    let parse = |text: &RawValue| serde_json::from_value(text.get().parse()?);
+    let value = keys.get(key).map_or(Ok(None), |text| parse(text));
     value.map(Option::unwrap_or_default).map_err(|error| format!("spec.{key}: {error}"))
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 

@@ -44,6 +44,13 @@ pub struct SetStatus {
     pub conditions: Vec<Condition>,
 }
 
+impl SetStatus {
+    /// Those that some agents get.
+    pub fn revisions(&self) -> impl Iterator<Item = &Revision> {
+        self.active.iter().chain(self.rollout.as_ref().map(|rollout| &rollout.candidate))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Revision {
@@ -61,6 +68,13 @@ pub struct Revision {
     pub rules: i64,
     #[serde(flatten)]
     pub reach: Reach,
+}
+
+impl Revision {
+    /// As [`Layer::parcel`](crate::feed::Layer::parcel).
+    pub fn parcel(&self) -> Digest {
+        self.edition.unwrap_or(self.digest)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

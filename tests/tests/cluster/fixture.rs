@@ -99,8 +99,12 @@ impl Cluster {
     }
 
     pub fn controller(&self) -> Command {
+        self.controller_with("events.db")
+    }
+
+    pub fn controller_with(&self, store: &str) -> Command {
         let mut controller = command(&CONTROLLER);
-        controller.current_dir(&self.folder).args(["--store", "events.db"]);
+        controller.current_dir(&self.folder).args(["--store", store]);
         controller.env("KUBECONFIG", self.folder.path().join("kubeconfig")).env("GATEC_ADMIN_TOKEN", ADMIN_TOKEN);
         controller
     }
