@@ -124,6 +124,7 @@ async fn run(options: Options) -> Result<(), Fatal> {
         catalog,
         folder_check,
         admission,
+        is_on_loopback: listener.is_on_loopback(),
         store: store.clone(),
         roster: roster.clone(),
         grants,

@@ -1,4 +1,4 @@
-//! The one Prometheus registry. Anyone may read it, so no label holds the name of a set, a namespace or a pod.
+//! The one Prometheus registry. It can be served without a token, so no label holds the name of a set, a namespace or a pod.
 
 use std::sync::{LazyLock, PoisonError, RwLock};
 

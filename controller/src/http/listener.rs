@@ -51,6 +51,10 @@ impl Listener {
         Ok(Listener { socket, url, tls })
     }
 
+    pub fn is_on_loopback(&self) -> bool {
+        self.socket.local_addr().is_ok_and(|address| address.ip().is_loopback())
+    }
+
     /// Serves until `stop`, then lets the requests under way finish.
     pub async fn serve<T>(self, routes: Router, stop: impl Future<Output = T>) -> T {
         tracing::info!(url = self.url, "listening");

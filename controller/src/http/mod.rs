@@ -53,6 +53,7 @@ pub struct App {
     pub catalog: watch::Receiver<Arc<Catalog>>,
     pub folder_check: Option<FolderCheck>,
     pub admission: Admission,
+    pub is_on_loopback: bool,
     pub store: Store,
     pub roster: Arc<Roster>,
     /// `None` until the exceptions have been listed, and without Kubernetes.

@@ -1,15 +1,16 @@
-//! What the kubelet and Prometheus ask for. It needs no token.
+//! What the kubelet and Prometheus ask for.
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use axum::routing::get;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-use super::{Access, App, Operation, Refusal, Routes};
+use super::{Access, App, Operation, Reader, Refusal, Routes};
 use crate::catalog::Catalog;
 use crate::{Fatal, Tasks, metrics};
 
@@ -22,10 +23,17 @@ pub(super) fn routes(routes: Routes) -> Routes {
     routes
         .add(open("/healthz", "Whether the controller runs"), async || OK)
         .add(open("/readyz", "Whether it has read all its sources"), async |app: State<Arc<App>>| ready(&app.catalog))
-        .add(open("/metrics", "Prometheus metrics"), metrics::serve)
+        .add(Operation::get("/metrics", Access::Reader, "Prometheus metrics. On loopback, anyone may"), measure)
 }
 
-/// Serves these alone, without TLS.
+async fn measure(State(app): State<Arc<App>>, reader: Result<Reader, Refusal>) -> Result<impl IntoResponse, Refusal> {
+    if !app.is_on_loopback {
+        reader?.may_see(None).await?;
+    }
+    Ok(metrics::serve().await)
+}
+
+/// Serves these alone, without TLS or a token.
 pub async fn listen(address: &str, catalog: Served, tasks: &mut Tasks) -> Result<(), Fatal> {
     let socket = TcpListener::bind(address).await.map_err(|error| format!("cannot listen on {address}: {error}"))?;
     tracing::info!(address = %socket.local_addr()?, "serving metrics");

@@ -68,11 +68,18 @@ fn a_misspelt_key_at_any_depth_stalls_the_set_and_weakens_nothing() {
     cluster.set("new", json!({"comitments": []}));
     cluster.await_condition("cset/new", "Stalled");
     let late = cluster.agent(&controller);
-    fails(late.sync().arg("--once"), "/new does not compile");
-    assert_eq!(late.layers(), None);
+    assert!(late.sync_once().denies("alpha"), "a set that never compiled affects only itself");
+
+    // Nothing else would gate a new agent, and the broken set may be the deleted one under a new name.
+    cluster.run("delete cset/own");
+    eventually("the deletion counts", || !late.sync().arg("--once").output().unwrap().status.success());
+    assert!(late.denies("alpha"));
+    let ungated = cluster.agent(&controller);
+    fails(ungated.sync().arg("--once"), "/new does not compile");
+    assert_eq!(ungated.layers(), None);
     cluster.set("new", json!({"mode": "observe", "comitments": []}));
     cluster.await_condition("cset/new", "Stalled");
-    assert!(late.sync_once().denies("alpha"));
+    assert_eq!(ungated.sync_once().layers(), Some(vec![]));
 }
 
 #[test]
