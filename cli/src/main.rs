@@ -5,11 +5,12 @@
 
 mod commands;
 mod exit;
+mod help;
 mod start;
 
 use std::panic;
 
-use clap::Parser;
+use clap::{FromArgMatches, Parser};
 
 use crate::exit::{Exit, Failure};
 
@@ -26,7 +27,7 @@ fn run() -> Exit {
         Some(hook) => commands::hook::answer(&hook),
         None => {
             start::prepare();
-            Cli::parse().command.run()
+            Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit()).command.run()
         }
     });
     outcome.map_or(Exit::Internal, |outcome| outcome.unwrap_or_else(Failure::report))

@@ -12,11 +12,6 @@ use gatec_gate::bundle::Bundle;
 use crate::exit::{Exit, Failure, Outcome};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  gatec compile COMMITMENTS.yaml -o policy.bundle
-  gatec compile base.yaml team.yaml -o policy.bundle
-  gatec compile COMMITMENTS.yaml --sign gatec.key --emit k8s -o policy.yaml
-  gatec compile --schema > commitments.schema.json")]
 pub struct Args {
     /// Commitment files, in YAML or JSON
     #[arg(value_name = "FILE", required_unless_present = "schema")]

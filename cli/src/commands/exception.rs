@@ -11,8 +11,6 @@ use super::emit::{CONTROLLER_NAMESPACE, label, name};
 use crate::exit::{Exit, Failure, Outcome};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  gatec exception no-force-push --for 2h --reason 'Incident 4711' | kubectl apply -f -")]
 pub struct Args {
     /// The ids of the commitments to excuse
     #[arg(value_name = "RULE", required = true)]

@@ -12,9 +12,6 @@ use super::count;
 use crate::exit::{Exit, Failure, Outcome};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  gatec import claude .claude/settings.json -o COMMITMENTS.yaml
-  gatec import codex ~/.codex/rules/default.rules")]
 pub struct Args {
     harness: Harness,
     /// Claude Code's settings.json, or a Codex .rules file

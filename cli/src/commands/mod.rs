@@ -88,6 +88,8 @@ pub enum Command {
     Serve(hook::ServeArgs),
     /// Serve the evidence gate and the Git tools over MCP, on standard input and output
     Mcp(mcp::Args),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The folder for state, with a warning if an installed hook uses another.
@@ -130,6 +132,7 @@ impl Command {
             Command::Approve(args) => approve::run(args),
             Command::Checkpoint(args) => checkpoint::run(args),
             Command::Evidence(args) => evidence::run(args),
+            Command::Completions { shell } => crate::help::completions(shell),
             Command::Mcp(args) => mcp::run(args),
             Command::Audit(args) => audit::run(args),
             Command::Events(args) => events::run(args),

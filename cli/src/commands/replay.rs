@@ -25,12 +25,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("candidate").required(true).multiple(true))]
-#[command(after_help = "Examples:
-  gatec replay --commitments COMMITMENTS.yaml ~/.claude/projects ~/.codex/sessions
-  gatec replay --commitments new.yaml --baseline old.yaml calls.jsonl --fail-on weaker
-  gatec replay --bundle policy.bundle --server https://gatec.example.com --since 2027-01-01
-
-Exit status: 0, or 1 under --fail-on; 2 usage, 4 bad file, 5 internal.")]
+#[command(after_help = "Exit status: 0, or 1 under --fail-on; 2 usage, 4 bad file, 5 internal.")]
 pub struct Args {
     /// Files of JSON lines, folders of them, or `-`: calls, events, or Claude Code and Codex transcripts [default: the
     /// local log]

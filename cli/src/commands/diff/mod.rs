@@ -14,10 +14,6 @@ use serde_json::{Value, json};
 use crate::exit::{Exit, Failure, Outcome};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  gatec diff origin/main:COMMITMENTS.yaml COMMITMENTS.yaml
-  gatec diff old.bundle new.bundle --format json
-  gatec diff HEAD:deploy/sets.yaml deploy/sets.yaml --format markdown --fail-on weaker")]
 pub struct Args {
     /// A commitment file, a bundle or Kubernetes manifests; REV:PATH for one in Git; /dev/null for no policy
     old: PathBuf,

@@ -20,10 +20,6 @@ use crate::exit::{Exit, Failure, Outcome, warn};
 const POLL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  gatec events --since 1h --outcome block
-  gatec events --server https://gatec.example.com -n shop --follow --limit 10
-  gatec events --server https://gatec.example.com --since 2027-01-01 --until 2027-02-01 --csv > january.csv")]
 pub struct Args {
     /// Show only the newest N
     #[arg(long, value_name = "N")]
