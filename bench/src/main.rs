@@ -1,5 +1,6 @@
 //! gatec beside its peers. `bench/run` builds and installs what this needs, and starts it.
 
+mod checkpoints;
 mod child;
 mod cold;
 mod compile;
@@ -66,6 +67,8 @@ enum Section {
     Diff,
     /// Replay of a million calls
     Replay,
+    /// The hook with a checkpoint, against Git's plumbing
+    Checkpoints,
 }
 
 pub struct Bench {
@@ -135,6 +138,7 @@ fn main() -> Result<()> {
         Section::Features => features::run(&bench),
         Section::Diff => diff::run(&bench),
         Section::Replay => replay::run(&bench),
+        Section::Checkpoints => checkpoints::run(&bench),
     })
 }
 

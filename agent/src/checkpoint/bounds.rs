@@ -73,9 +73,9 @@ impl<'a> Bounds<'a> {
     }
 
     /// Whether a commitment blocks it outright.
-    pub fn forbids_writing(&self, path: &[u8]) -> Result<bool, Error> {
+    pub fn blocks(&self, access: Access, path: &[u8]) -> Result<bool, Error> {
         let blocks = |_: &Decision, finding: &Finding| finding.enforced() == Verdict::Block;
-        self.objects(&self.file_action(Access::Write, &[path]), blocks, &mut true)
+        self.objects(&self.file_action(access, &[path]), blocks, &mut true)
     }
 
     fn forbids_reading(&self, paths: &[&[u8]], lasts: &mut bool) -> Result<bool, Error> {

@@ -6,6 +6,7 @@ mod changes;
 use std::time::{Duration, Instant};
 
 use gatec_gate::Decision;
+use gatec_gate::action::Access;
 use gatec_gate::event::Body;
 use gatec_gate::rule::{FailMode, Mode};
 use gatec_gate::tool::Outline;
@@ -161,7 +162,7 @@ impl Wish<'_> {
                 return Ok(Some(Why::Guarded));
             }
             // The call met the commitments when it was made, but files may have changed while it awaited approval.
-            Ok((self.tool.is_some() && bounds.forbids_writing(path)?).then_some(Why::Forbidden))
+            Ok((self.tool.is_some() && bounds.blocks(Access::Write, path)?).then_some(Why::Forbidden))
         };
         let request = Request { source: self.source, paths: &paths(scene, self.paths)?, protected: &protected };
         work(&open(scene, git(scene)?, &bounds), &request)
@@ -200,16 +201,19 @@ pub(crate) fn precede(
         _ => "Tell the user.",
     };
     let news = format!("gatec could not take a checkpoint before this call: {cause}. {advice}");
+    let abilities = harness::find(scene.harness).map(|harness| harness.abilities()).unwrap_or_default();
+    let stops = are_required(scene) || matches!(reply.answer, Answer::Ask(_));
+    if !stops && abilities.warns_late {
+        scene.session.leave_note(&news);
+    }
     let news = match &reply.answer {
         Answer::Warn(earlier) | Answer::Ask(earlier) => format!("{earlier}\n{news}"),
         _ => news,
     };
-    let asks = harness::find(scene.harness).is_some_and(|harness| harness.abilities().asks);
-    reply.answer = match reply.answer {
-        Answer::Ask(_) => Answer::Ask(news),
-        _ if !are_required(scene) => Answer::Warn(news),
-        _ if asks => Answer::Ask(news),
-        _ => Answer::Deny(news),
+    reply.answer = match (stops, abilities.asks) {
+        (false, _) => Answer::Warn(news),
+        (true, true) => Answer::Ask(news),
+        (true, false) => Answer::Deny(news),
     };
 }
 

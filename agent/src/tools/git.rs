@@ -6,6 +6,7 @@ use gatec_session::checkpoint::{Reason, Secrecy};
 use gatec_session::git::commit::{Committed, Contents};
 use gatec_session::git::diff::{Diff, Sides};
 use gatec_session::git::log::Commit;
+use gatec_session::git::name;
 use gatec_session::git::status::Status;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,8 +26,8 @@ fn in_shell(scene: Scene, words: &[&str], given: &[String]) -> Result<Action, Re
     Ok(Bounds::of(scene).shell_action(words, &paths(scene, given)?))
 }
 
-/// A checkpoint's id, or its commit.
-#[derive(Deserialize, JsonSchema)]
+/// A checkpoint's id, or its commit. A schema offers only the id, since not every model's service takes a choice of types.
+#[derive(Deserialize)]
 #[serde(untagged, expecting = "a checkpoint is named by its id, or by its commit")]
 pub enum Name {
     Id(u64),
@@ -84,6 +85,7 @@ pub struct DiffInput {
     /// With `from`: a later commit, in place of the worktree.
     to: Option<String>,
     /// Show what has changed since this checkpoint, in untracked files too.
+    #[schemars(with = "Option<u64>")]
     checkpoint: Option<Name>,
     /// Lines of context: 3 by default, and at most 100.
     context: Option<u32>,
@@ -232,7 +234,17 @@ impl Tool for GitCommit {
 
     fn run(scene: Scene, input: CommitInput) -> Result<Committed, Refusal> {
         let (git, contents) = (git(scene)?, input.contents(scene)?);
-        git.files_to_commit(&contents)?;
+        // Files may have changed while the call awaited approval.
+        let bounds = Bounds::of(scene);
+        for file in git.files_to_commit(&contents)? {
+            if bounds.blocks(Access::Read, &file)? {
+                return Err(format!(
+                    "a commitment forbids reading {}, so only a person can commit it",
+                    name::show(&file)
+                )
+                .into());
+            }
+        }
         // A hook may rewrite files.
         checkpoint::take(scene, Reason::Call, Self::NAME, &format!("{} {}", Self::NAME, input.message))?;
         Ok(git.commit(&input.message, &contents)?)
@@ -349,6 +361,7 @@ pub struct GitCheckpointRestore;
 pub struct CheckpointRestoreInput {
     /// By default the latest. If the session has none, tracked files go back to HEAD and nothing is deleted.
     #[serde(alias = "id")]
+    #[schemars(with = "Option<u64>")]
     checkpoint: Option<Name>,
     /// Only these files and folders, from the repository's root.
     paths: Vec<String>,

@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod events;
+mod checkpoints;
 mod failures;
 mod hook;
 mod install;

@@ -17,7 +17,7 @@ fn user(policy: &str) -> User {
     user
 }
 
-fn request(user: &User, options: &[&str], method: &str, params: Value) -> Value {
+pub fn request(user: &User, options: &[&str], method: &str, params: Value) -> Value {
     let client =
         json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
     let messages = [
@@ -30,11 +30,11 @@ fn request(user: &User, options: &[&str], method: &str, params: Value) -> Value 
     run.lines().pop().unwrap()["result"].take()
 }
 
-fn call(user: &User, options: &[&str], tool: &str, input: &Value) -> Value {
+pub fn call(user: &User, options: &[&str], tool: &str, input: &Value) -> Value {
     request(user, options, "tools/call", json!({"name": tool, "arguments": input}))
 }
 
-fn hook(user: &User, session: &str, event: &str, mut fields: Value) -> Value {
+pub fn hook(user: &User, session: &str, event: &str, mut fields: Value) -> Value {
     (fields["session_id"], fields["hook_event_name"], fields["cwd"]) = (json!(session), json!(event), json!(user.app));
     user.feed(&["hook", "claude"], fields.to_string()).lines().pop().unwrap_or_default()
 }

@@ -73,8 +73,8 @@ pub(super) struct Tip {
 }
 
 /// The newest `count` checkpoints, newest first. A commit that another program has put there ends the line.
-pub(super) fn read(git: &Git, name: &str, count: u32) -> Result<Vec<Saved>> {
-    let Some(tip) = git.resolve(name)? else { return Ok(Vec::new()) };
+pub(super) fn read(git: &Git, tip: Option<Id>, count: u32) -> Result<Vec<Saved>> {
+    let Some(tip) = tip else { return Ok(Vec::new()) };
     let count = format!("--max-count={}", count.min(i32::MAX as u32));
     let output = git.run(&["log", "-z", "--encoding=UTF-8", "--format=%H%x00%T%x00%b", &count, &tip.to_string()])?;
     let saved = |[commit, tree, body]: &[&[u8]; 3]| {
@@ -107,7 +107,7 @@ impl<'a> History<'a> {
     }
 
     fn all(&self) -> Result<Vec<Saved>> {
-        read(self.refs.git, &self.name, u32::MAX)
+        read(self.refs.git, self.refs.read(&self.name)?, u32::MAX)
     }
 
     pub fn latest(&self) -> Result<Option<Found>> {

@@ -104,7 +104,7 @@ impl Rules {
     }
 
     /// For each of `paths`, which are from the worktree's root, whether it is ignored.
-    pub fn ignore(&self, paths: &[Vec<u8>]) -> Result<Vec<bool>> {
+    pub fn ignore(&self, paths: &[Vec<u8>], is_folder: impl Fn(usize) -> bool) -> Result<Vec<bool>> {
         /// So few that the question fits in the socket, whether or not Git is reading.
         const AT_ONCE: usize = 32;
         let start = if self.path.is_empty() { 0 } else { self.path.len() + 1 };
@@ -121,14 +121,15 @@ impl Rules {
         for paths in paths.chunks(AT_ONCE) {
             verdicts.extend(match_patterns(checker, paths).ok_or_else(|| checker.failure())?);
         }
-        for (path, is_ignored) in paths.iter().zip(&mut verdicts).filter(|(_, is_ignored)| **is_ignored) {
+        for (at, is_ignored) in verdicts.iter_mut().enumerate().filter(|(_, is_ignored)| **is_ignored) {
             let (forced, _) = match forced {
                 Some(known) => known,
                 None => forced.insert(list_forced(&self.git)?),
             };
-            let first_from = |start: &[u8]| forced.get(forced.partition_point(|file| **file < *start));
-            let candidates = [first_from(path), first_from(&[path, &b"/"[..]].concat())];
-            *is_ignored = !candidates.into_iter().flatten().any(|file| name::is_within(file, path));
+            let start = [paths[at], &b"/"[..is_folder(at).into()]].concat();
+            let next = forced.get(forced.partition_point(|file| *file < start));
+            *is_ignored =
+                !next.is_some_and(|file| if is_folder(at) { file.starts_with(&start) } else { *file == start });
         }
         Ok(verdicts)
     }

@@ -132,7 +132,7 @@ impl Checkpoints<'_> {
 
     /// Newest first.
     pub fn list(&self) -> Result<Vec<Checkpoint>> {
-        let saved = history::read(&self.git, &ref_name(self.session), self.settings.keep)?;
+        let saved = history::read(&self.git, self.git.resolve(&ref_name(self.session))?, self.settings.keep)?;
         Ok(saved.into_iter().map(|saved| saved.checkpoint).collect())
     }
 

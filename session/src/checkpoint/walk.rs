@@ -210,7 +210,8 @@ impl<'w, 'c> Walk<'w, 'c> {
         }
         let paths = |items: &[&mut Item]| Vec::from_iter(items.iter().map(|item| name::join(place.path, &item.name)));
         if !for_git.is_empty() {
-            for (is_ignored, item) in place.rules.ignore(&paths(&for_git))?.into_iter().zip(for_git) {
+            let ignored = place.rules.ignore(&paths(&for_git), |at| for_git[at].new.kind() == FileType::Directory)?;
+            for (is_ignored, item) in ignored.into_iter().zip(for_git) {
                 if is_ignored { item.new.set_standing(Standing::Ignored) } else { for_commitments.push(item) }
             }
         }

@@ -104,7 +104,8 @@ impl Git {
     /// Git as the user would run it, with the repository's hooks, filters and signing.
     fn as_user(&self, arguments: &[&str]) -> Result<Command> {
         // A relative entry would find a `git` in the repository.
-        let folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+        let folders =
+            Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or("/usr/bin:/bin".into())));
         let mut programs = folders.iter().filter(|folder| folder.is_absolute()).map(|folder| folder.join("git"));
         let mut command = Command::new(programs.find(|program| program.is_file()).ok_or(Error::NoGit)?);
         for (name, _) in std::env::vars_os() {

@@ -156,7 +156,9 @@ fn a_checkpoint_has_the_tree_that_git_would_add() {
                 .ok();
             let run = |args| scratch.command(args).env("GIT_INDEX_FILE", &index).output().unwrap().stdout;
             run(&["add", "-A"]);
-            assert_eq!(ours.as_bytes(), run(&["write-tree"]).trim_ascii(), "seed {seed}, step {step}");
+            let theirs = String::from_utf8(run(&["write-tree"])).unwrap();
+            let difference = || scratch.git(&["diff-tree", "-r", &ours, theirs.trim()]);
+            assert_eq!(ours, theirs.trim(), "seed {seed}, step {step}: {}", difference());
         }
     }
 }
