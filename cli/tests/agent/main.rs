@@ -2,8 +2,8 @@
 
 mod audit;
 mod check;
-mod events;
 mod checkpoints;
+mod events;
 mod failures;
 mod hook;
 mod install;
