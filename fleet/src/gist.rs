@@ -7,6 +7,7 @@ use gatec_gate::secrets::mask;
 use gatec_gate::text::clip;
 use serde_json::Value;
 
+use crate::audit::Standing;
 use crate::events::Activation;
 use crate::exception::Excused;
 
@@ -44,6 +45,13 @@ pub fn of(event: &Event) -> String {
             let rulings = rulings.map(|it| format!("{} {}", it["commitmentId"].as_str().unwrap_or_default(), said(it)));
             let outcome = rulings.collect::<Vec<_>>().join(", ") + &text("/error");
             format!("{outcome} ({}, {} ms): {call}", text("/model"), text("/latencyMs"))
+        }
+        Standing::TYPE => {
+            let labelled =
+                [("", "/change"), ("", "/auditId"), ("", "/verdict"), ("by ", "/by"), ("paused: ", "/paused")];
+            let parts = labelled.into_iter().chain([("", "/summary"), ("", "/message")]);
+            let parts = parts.filter_map(|(label, key)| Some(format!("{label}{}", fields.pointer(key)?.as_str()?)));
+            Vec::from_iter(parts).join(", ")
         }
         AllowedCall::TYPE => call,
         Failure::TYPE => text("/reason").lines().next().unwrap_or_default().to_owned(),

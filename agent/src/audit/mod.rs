@@ -20,7 +20,7 @@ pub use self::control::Audit;
 pub use self::decision::{Applied, apply};
 pub(crate) use self::keeper::Keeper;
 pub use self::keeper::{Receipt, Request, Response};
-pub use self::work::{Job, probe};
+pub use self::work::{Job, has_hung_up, probe};
 use crate::config::{self, Options, Setup};
 use crate::home::{self, Home};
 use crate::log::{self, Log};

@@ -1,6 +1,7 @@
 //! The process that runs a session's audits.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -70,8 +71,10 @@ impl Job {
             let has_ended = store.has_ended();
             if store.needs_worker()? {
                 Worker::claim(&store)?.map(|worker| self.work(worker, Some(hook::relay))).transpose()?;
-            } else if (has_ended && store.is_idle()?) || is_input_closed() {
+            } else if (has_ended && store.is_idle()?) || has_hung_up(io::stdin()) {
                 return Ok(());
+            } else {
+                thread::sleep(POLL);
             }
         }
     }
@@ -94,10 +97,11 @@ impl Job {
     }
 }
 
-/// Waits a moment to see. The plugin writes only when it is asked, so any event is the end.
-fn is_input_closed() -> bool {
-    let input = io::stdin();
-    poll(&mut [PollFd::new(&input, PollFlags::IN)], Timespec::try_from(POLL).ok().as_ref()).is_ok_and(|ready| ready > 0)
+/// Whether the other end of a pipe or a socket has gone.
+pub fn has_hung_up(stream: impl AsFd) -> bool {
+    let mut watched = [PollFd::new(&stream, PollFlags::HUP)];
+    poll(&mut watched, Some(&Timespec::default())).is_ok()
+        && watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR)
 }
 
 fn reviewer(setup: &Setup, options: &Options, relay: Option<Relay>) -> Result<Reviewer, Error> {

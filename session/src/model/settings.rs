@@ -67,7 +67,7 @@ pub struct Settings {
     pub max_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_input_bytes: Option<usize>,
-    /// Fields to set in each request, such as `reasoning_effort`. `null` removes one.
+    /// Fields to set in each request, such as `top_p`. `null` removes one.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub body: Map<String, Value>,
 }

@@ -2,6 +2,7 @@
 //!
 //! `tests/harness/run.sh install` fetches them. Each run has its own network, `/etc` and home.
 
+mod audit;
 mod checkpoints;
 mod dsh;
 mod evidence;

@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 
-use gatec_agent::audit::{Audit, Error, POLL, http};
+use gatec_agent::audit::{Audit, Error, POLL, has_hung_up, http};
 use gatec_agent::printable::{json_line, line, lines};
 use gatec_agent::scene;
 use gatec_session::audit::Reason;
@@ -145,7 +145,7 @@ fn print_status(audit: &Audit, json: bool) -> Result<(), Failure> {
 /// For a reader that is not a terminal.
 fn follow(audit: &Audit, json: bool) -> Result<(), Failure> {
     let mut printed = None;
-    loop {
+    while printed.is_none() || !has_hung_up(io::stdout()) {
         let snapshot = Some(audit.snapshot()?);
         if snapshot != printed {
             print_status(audit, json)?;
@@ -153,6 +153,7 @@ fn follow(audit: &Audit, json: bool) -> Result<(), Failure> {
         }
         std::thread::sleep(POLL);
     }
+    Ok(())
 }
 
 fn accept(

@@ -32,6 +32,8 @@ fn watch_streams_snapshots_and_text_plays_no_escape() {
     assert_eq!(snapshots.next().unwrap()["audits"], 0);
     scene.verdict("critical");
     assert!(snapshots.any(|snapshot| snapshot["paused"] == "safety"));
+    drop(snapshots);
+    eventually("it ends with its reader", || watch.0.try_wait().unwrap());
     for verb in ["status", "history"] {
         let text = scene.audit(&[verb]).out;
         assert!(text.contains(ADVICE) && text.contains(r"\u{1b}[2J") && !text.contains('\u{1b}'), "{text}");
