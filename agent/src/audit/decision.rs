@@ -8,6 +8,8 @@ use gatec_session::audit::machine::{self, Change, Input, RollBack};
 use super::{store, subject};
 use crate::home::Home;
 
+const _: () = assert!(gatec_fleet::audit::MAX_PROMPT_BYTES == machine::MAX_PROMPT_BYTES);
+
 /// Each means that the decision need not be sent again.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Applied {

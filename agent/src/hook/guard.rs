@@ -113,7 +113,8 @@ fn is_for_people(argv: &[&str]) -> bool {
             ["checkpoint", rest @ ..] => rest.iter().any(|word| *word == "restore" || !text::is_known(word)),
             ["evidence", rest @ ..] => rest.iter().any(|word| *word == "off" || !text::is_known(word)),
             ["audit", rest @ ..] => rest.iter().any(|word| {
-                matches!(*word, "accept" | "resume" | "now" | "watch" | "serve" | "work") || !text::is_known(word)
+                matches!(*word, "accept" | "resume" | "pause" | "now" | "watch" | "serve" | "work")
+                    || !text::is_known(word)
             }),
             ["init", rest @ ..] => rest.iter().any(|word| *word == "--force" || word.starts_with("--scope")),
             [subcommand, ..] => !text::is_known(subcommand),

@@ -133,12 +133,12 @@ impl Page {
         tag: impl Fn(Kind) -> &'t str,
     ) {
         let room = self.limit / 100 * percent;
-        let (excerpt, mut part) = (Excerpt::of(entries, room), String::new());
+        let (excerpt, mut part) = (Excerpt::of(entries, room - room / 20), String::new());
         for entry in &excerpt.entries {
             fence(&mut part, tag(entry.kind), &mask(&entry.text));
         }
         // Claude Code would send its model the file that `@path` names.
-        let part = abridged(&part.replace('@', "&#64;"), room + room / 20);
+        let part = abridged(&part.replace('@', "&#64;"), room);
         let note = if is_partial || excerpt.is_partial { "Some entries are left out for length.\n" } else { "" };
         self.text.extend(["<", name, ">\n", note, &part, "</", name, ">\n"]);
     }

@@ -77,16 +77,19 @@ pub(super) struct Excerpt {
 impl Excerpt {
     /// Entries are shortened first. If that is not enough, results are left out, and then the middle.
     pub fn of(mut entries: Vec<Entry>, limit: usize) -> Excerpt {
+        let size = |entries: &[Entry], each: usize| {
+            entries.iter().map(|entry| entry.text.len().min(each) + ENTRY_OVERHEAD).sum::<usize>()
+        };
         let (most, before) = (limit / (MIN_ENTRY_BYTES + ENTRY_OVERHEAD), entries.len());
-        if entries.len() > most {
+        if size(&entries, MIN_ENTRY_BYTES) > limit {
             entries.retain(|entry| entry.kind != Kind::Result);
         }
-        if entries.len() > most {
+        if size(&entries, MIN_ENTRY_BYTES) > limit {
             entries.drain(most / 4..entries.len() - (most - most / 4));
         }
-        let size = |each: usize| entries.iter().map(|entry| entry.text.len().min(each) + ENTRY_OVERHEAD).sum::<usize>();
         let mut lengths = std::iter::successors(Some(2 * MAX_ENTRY_BYTES), |length| Some(length * 3 / 4));
-        let each = lengths.find(|&each| each <= MIN_ENTRY_BYTES || size(each) <= limit).unwrap_or(MIN_ENTRY_BYTES);
+        let each =
+            lengths.find(|&each| each <= MIN_ENTRY_BYTES || size(&entries, each) <= limit).unwrap_or(MIN_ENTRY_BYTES);
         entries.iter_mut().for_each(|entry| entry.text = abridged(&entry.text, each));
         Excerpt { is_partial: entries.len() < before, entries }
     }

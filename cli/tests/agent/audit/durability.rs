@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
 
+use super::views::Running;
 use super::{ADVICE, ON_REQUEST, STATE, Scene, eventually, is_auditors};
 use crate::user::GATEC;
 
@@ -122,6 +123,23 @@ fn a_worker_that_is_killed_counts_as_a_failure_and_is_replaced() {
     assert_eq!(scene.after_audits(2)["paused"], "safety");
     assert_eq!(scene.json(&["history"])[0]["errorCode"], "interrupted");
     assert!(scene.last_question().contains("rm -r billing"));
+}
+
+#[test]
+fn a_worker_that_has_stopped_answering_pauses_the_agent() {
+    let scene = Scene::new(ON_REQUEST);
+    let _reviewer_is_stalled = scene.reply.lock().unwrap();
+    scene.request_unattended();
+    let _worker = Running(scene.start(&["audit", "work"], ""));
+    eventually("the auditor is asked", || scene.server.received().iter().any(is_auditors).then_some(()));
+    let path = scene.audit_folder().join("state.json");
+    let mut saved: Value = fs::read_to_string(&path).unwrap().parse().unwrap();
+    saved["state"]["running"]["startedAt"] = json!("2020-01-01T00:00:00Z");
+    fs::write(path, saved.to_string()).unwrap();
+    assert_eq!(scene.call("ls").0, "pass");
+    let result = scene.payload("PostToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "ls"}})) + "\n";
+    scene.user.feed(&["serve", "claude"], result.repeat(21));
+    assert_eq!((scene.call("ls").0, &scene.status()["last"]["errorCode"]), ("deny".into(), &json!("stuck")));
 }
 
 /// Each round kills a worker, an acceptance and a hook, each at some point of the time that it takes.
