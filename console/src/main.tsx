@@ -6,6 +6,7 @@ import { Shell } from "./shell.tsx";
 import { SignIn } from "./sign-in.tsx";
 import { useStore } from "./store.ts";
 import { applyTheme } from "./theme.ts";
+import { Guarded } from "./ui/parts.tsx";
 
 function Console() {
   const secret = useStore(token);
@@ -15,4 +16,9 @@ function Console() {
 
 renderAllTextPrintable();
 applyTheme();
-render(<Console />, document.getElementById("console") ?? document.body);
+render(
+  <Guarded>
+    <Console />
+  </Guarded>,
+  document.getElementById("console") ?? document.body,
+);

@@ -1,8 +1,8 @@
 // What surrounds every page: navigation, the reader's scope, and whether what is shown is current.
 
 import type { FunctionComponent } from "preact";
-import { useEffect, useErrorBoundary } from "preact/hooks";
-import { endpoint, messageOf, unreachableSince } from "./api/client.ts";
+import { useEffect } from "preact/hooks";
+import { endpoint, unreachableSince } from "./api/client.ts";
 import { useResource } from "./api/resource.ts";
 import { expiry, signOut } from "./api/token.ts";
 import type { Reader } from "./api/types.ts";
@@ -18,7 +18,7 @@ import { type Params, type Route, go, link, refined, route } from "./route.ts";
 import { clock, useStore } from "./store.ts";
 import { switchTheme } from "./theme.ts";
 import { Icon } from "./ui/icon.tsx";
-import { Brand, Empty, Loaded, Notice, PageHead, Select } from "./ui/parts.tsx";
+import { Brand, Empty, Guarded, Loaded, Notice, PageHead, Select } from "./ui/parts.tsx";
 
 import { Toast } from "./ui/toast.tsx";
 
@@ -72,7 +72,7 @@ export function Shell({ secret }: { secret: string }) {
 function Frame({ here, reader, secret }: { here: Route; reader: Reader; secret: string }) {
   const page = PAGES.get(here.page) ?? NOT_FOUND;
   const inbox = useInbox(here.params.namespace);
-  const stuck = inbox.data?.items.filter(isStuck).length ?? 0;
+  const stuck = inbox.data?.sessions.filter(isStuck).length ?? 0;
   const outage = useStore(unreachableSince);
   useEffect(() => {
     document.title = `${stuck ? `(${stuck}) ` : ""}${page.title} · gatec`;
@@ -117,7 +117,9 @@ function Frame({ here, reader, secret }: { here: Route; reader: Reader; secret: 
       </header>
       <Banners outage={outage} expires={expiry(secret)} />
       <main class={`${page.narrow ? "narrow" : ""} ${outage ? "outdated" : ""}`}>
-        <Guarded key={here.page} page={page} params={here.params} />
+        <Guarded key={here.page}>
+          <page.View params={here.params} />
+        </Guarded>
       </main>
       <Toast />
     </InboxContext.Provider>
@@ -152,14 +154,4 @@ function Banners({ outage, expires = Infinity }: { outage?: number; expires?: nu
       )}
     </div>
   );
-}
-
-/** A page that cannot be drawn says so and is tried again, since nobody may be there to reload it. */
-function Guarded({ page: { View }, params }: { page: Page; params: Params }) {
-  const [error, retry] = useErrorBoundary() as [unknown, () => void];
-  useEffect(() => {
-    const timer = error ? setTimeout(retry, MINUTE) : undefined;
-    return () => clearTimeout(timer);
-  }, [error, retry]);
-  return error ? <Notice>Cannot draw this page: {messageOf(error)}.</Notice> : <View params={params} />;
 }

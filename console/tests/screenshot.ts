@@ -2,17 +2,18 @@
 
 import { join } from "node:path";
 import { test } from "node:test";
-import { card, launch, shows, signIn, visit } from "./support/browser.ts";
+import { card, shows, signIn, visit } from "./support/browser.ts";
 import { demoFleet } from "./support/demo.ts";
 import { REPOSITORY } from "./support/fleet.ts";
+import { browser } from "./support/suite.ts";
 
 test("the overview is photographed", async (scope) => {
   const { url } = await demoFleet(scope);
-  const browser = await launch();
+
   const page = await signIn(
     await visit(scope, browser, url, { colorScheme: "dark", viewport: { width: 1600, height: 900 } }),
   );
-  scope.after(() => browser.close());
+
   await shows(card(page, "Needs attention"), "Paused", "Canary", "Stale");
   await shows(card(page, "Latest blocks"), "no-skipped-hooks");
   await page.locator(".chart").waitFor();

@@ -92,7 +92,7 @@ export interface InboxItem {
 
 export interface Inbox {
   /** Those that are paused come first, and then those that have waited longest. */
-  items: InboxItem[];
+  sessions: InboxItem[];
   total: number;
   next: string | null;
 }

@@ -6,7 +6,8 @@ import { Badge, Digest, Time, type Tone } from "../ui/parts.tsx";
 
 const TONES: Record<AgentState, Tone> = { current: "good", stale: "warn", silent: "neutral" };
 
-export const agentName = (agent: Agent) => (!agent.pod && agent.host) || nameOf(agent) || agent.id;
+export const agentName = (agent: Agent) =>
+  agent.pod ? nameOf(agent) : `${nameOf(agent)} on ${agent.host ?? "an unknown host"}`;
 
 export function AgentTable({ agents }: { agents: Agent[] }) {
   return (

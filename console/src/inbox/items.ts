@@ -11,9 +11,9 @@ const MAX_ITEMS = 1000;
 
 async function read(url: string, call: Call): Promise<Inbox> {
   let inbox = await request<Inbox>(url, call);
-  while (inbox.next && inbox.items.length < MAX_ITEMS) {
+  while (inbox.next && inbox.sessions.length < MAX_ITEMS) {
     const more = await request<Inbox>(`${url}&cursor=${encodeURIComponent(inbox.next)}`, call);
-    inbox = { ...more, items: [...inbox.items, ...more.items] };
+    inbox = { ...more, sessions: [...inbox.sessions, ...more.sessions] };
   }
   return inbox;
 }

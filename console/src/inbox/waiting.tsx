@@ -89,8 +89,8 @@ function Decide({ item }: { item: InboxItem }) {
     // The second half of a double click may be meant for a session that has just left the list.
     if (click.detail > 1) return;
     setSentFor(revision);
-    const to = { harness, session, namespace: sender.namespace, agent: sender.podUid ?? sender.agent };
-    void request(endpoint("audit/decisions"), { body: { ...to, revision, ...decision } })
+
+    void request(endpoint("audit/decisions"), { body: { sender, harness, session, revision, ...decision } })
       .then(
         () => announce(`${DONE[decision.action]}: ${session}`),
         (error: unknown) => {

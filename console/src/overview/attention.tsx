@@ -22,7 +22,7 @@ interface AttentionProps {
 }
 
 export function Attention({ inbox, sets, stale }: AttentionProps) {
-  const paused = (inbox.data?.items ?? []).filter(isStuck).slice(0, SHOWN);
+  const paused = (inbox.data?.sessions ?? []).filter(isStuck).slice(0, SHOWN);
   const moving = (sets.data?.sets ?? [])
     .filter(({ phase }) => phase !== "Active")
     .sort(byUrgency)

@@ -22,8 +22,8 @@ interface TilesProps {
 }
 
 export function Tiles({ range, stats, agents, inbox }: TilesProps) {
-  const paused = inbox?.items.filter(isStuck).length;
-  const warnings = inbox?.items.filter((item) => needsPerson(item) && !item.paused).length;
+  const paused = inbox?.sessions.filter(isStuck).length;
+  const warnings = inbox?.sessions.filter((item) => needsPerson(item) && !item.paused).length;
   return (
     <div class="tiles">
       {VERDICTS.map(({ name, label }) => (

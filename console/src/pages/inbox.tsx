@@ -21,7 +21,7 @@ export function Inbox() {
     <>
       <PageHead title="Inbox" note="Sessions that an audit has paused, and remediations that wait for a person." />
       <Loaded from={useContext(InboxContext)}>
-        {({ items, total }) => (
+        {({ sessions: items, total }) => (
           <>
             {inPlace(items.slice(0, shown)).map((item) => (
               <WaitingSession key={keyOfItem(item)} item={item} />

@@ -15,7 +15,7 @@ const PAGE = 200;
 export function Session({ params }: { params: Params }) {
   const { id = "none", in: namespace, cursor } = params;
   const page = useEvents({ session: id, namespace, cursor }, PAGE);
-  const waiting = useContext(InboxContext).data?.items.filter(
+  const waiting = useContext(InboxContext).data?.sessions.filter(
     ({ session, sender }) => session === id && (!namespace || sender.namespace === namespace),
   );
   return (

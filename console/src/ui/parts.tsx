@@ -1,8 +1,8 @@
 // The small pieces that pages are made of.
 
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useRef } from "preact/hooks";
-import { unreachableSince } from "../api/client.ts";
+import { useEffect, useErrorBoundary, useId, useRef } from "preact/hooks";
+import { messageOf, unreachableSince } from "../api/client.ts";
 import type { Resource } from "../api/resource.ts";
 import { MINUTE, duration, inFull, shortDigest, toDay, toMinute, toSecond } from "../format.ts";
 import { clock, useStore } from "../store.ts";
@@ -184,4 +184,14 @@ export function Brand() {
       gatec
     </span>
   );
+}
+
+/** What cannot be drawn says so and is tried again, since nobody may be there to reload it. */
+export function Guarded({ children }: Parent) {
+  const [error, retry] = useErrorBoundary() as [unknown, () => void];
+  useEffect(() => {
+    const timer = error ? setTimeout(retry, MINUTE) : undefined;
+    return () => clearTimeout(timer);
+  }, [error, retry]);
+  return error ? <Notice>Cannot draw this page: {messageOf(error)}.</Notice> : <>{children}</>;
 }

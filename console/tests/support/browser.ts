@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, type Locator, type Page, chromium } from "playwright-core";
-import { ADMIN_TOKEN, DEADLINE, type Scope, eventually } from "./fleet.ts";
+import { ADMIN_TOKEN, DEADLINE, type Scope, defer, eventually } from "./fleet.ts";
 
 export function launch(): Promise<Browser> {
   const candidates = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
@@ -25,7 +25,7 @@ export async function visit(scope: Scope, browser: Browser, url: string, options
     const secret = request.headers().authorization?.replace("Bearer ", "");
     if (foreign || (secret && request.url().includes(secret))) faults.push(`a request for ${request.url()}`);
   });
-  scope.after(async () => {
+  defer(scope, async () => {
     await context.close();
     assert.deepEqual(faults, []);
   });

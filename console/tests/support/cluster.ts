@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { Controller, REPOSITORY, type Scope } from "./fleet.ts";
+import { Controller, REPOSITORY, type Scope, defer } from "./fleet.ts";
 
 const LABELS = { "gatec.dev/test": "console" };
 const RBAC = "rbac.authorization.k8s.io";
@@ -35,7 +35,7 @@ export async function controllerFor(scope: Scope, ...namespaces: [string, ...str
   assert(process.env.KUBECONFIG, "set KUBECONFIG, or run under tests/cluster/cluster.sh exec");
   kubectl("apply --server-side --force-conflicts -f crds");
   kubectl("wait --for condition=Established -f crds");
-  scope.after(() => kubectl("delete --wait=false clustercommitmentsets,namespaces -l gatec.dev/test=console"));
+  defer(scope, () => kubectl("delete --wait=false clustercommitmentsets,namespaces -l gatec.dev/test=console"));
   kubectl("create -f -", {
     apiVersion: "v1",
     kind: "List",

@@ -7,6 +7,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const REPOSITORY = resolve(import.meta.dirname, "../../..");
@@ -26,9 +27,23 @@ export async function eventually(what: string, holds: () => unknown) {
   }
 }
 
-/** A test's context, or anything else that cleans up at its end. */
-export interface Scope {
-  after(cleanUp: () => unknown): void;
+export type Scope = Pick<TestContext, "after">;
+
+const cleanUps = new WeakMap<Scope, (() => unknown)[]>();
+
+/** Unlike a test's own `after` hooks, these run last first, and all run even if one throws. */
+export function defer(scope: Scope, cleanUp: () => unknown) {
+  const all = cleanUps.get(scope) ?? [];
+  if (all.unshift(cleanUp) > 1) return;
+  cleanUps.set(scope, all);
+  scope.after(async () => {
+    const errors: unknown[] = [];
+    for (const step of all)
+      await Promise.resolve()
+        .then(step)
+        .catch((error: unknown) => errors.push(error));
+    assert.ifError(errors[0]);
+  });
 }
 
 const scratch = mkdtempSync(join(tmpdir(), "gatec-console-"));
@@ -47,7 +62,7 @@ export class Controller {
 
   constructor(scope: Scope, args: string[]) {
     this.#args = args;
-    scope.after(() => this.kill());
+    defer(scope, () => this.kill());
   }
 
   /** Serves `policy` as its one commitment file. */
@@ -128,7 +143,7 @@ export class Agent {
   /** Starts `gatec sync`, and waits for its first policy. */
   async follow(scope: Scope): Promise<ChildProcess> {
     const child = spawn(program("gatec"), ["sync", "--server", this.#server], { env: this.env });
-    scope.after(() => kill(child));
+    defer(scope, () => kill(child));
     let log = "";
     child.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
     await eventually("the agent has its policy", () => {
