@@ -38,7 +38,7 @@ pub struct Abilities {
 
 impl Abilities {
     pub fn of_this_version() -> Abilities {
-        let reads = vec![Extension::Features, Extension::Exceptions, Extension::Reports];
+        let reads = vec![Extension::Features, Extension::Exceptions, Extension::Decisions, Extension::Reports];
         Abilities { bundle_format: bundle::layout::VERSION, reads }
     }
 

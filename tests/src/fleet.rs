@@ -139,6 +139,17 @@ impl Controller {
         reader
     }
 
+    /// `gatec fleet` with this token.
+    pub fn fleet(&self, token: &str) -> Command {
+        let mut fleet = command(&GATEC);
+        fleet.args(["fleet", "--server", &self.url]).env("GATEC_ADMIN_TOKEN", token);
+        fleet
+    }
+
+    pub fn agents(&self, token: &str) -> Vec<Value> {
+        success(self.fleet(token).arg("--json")).lines().map(|line| line.parse().unwrap()).collect()
+    }
+
     pub fn events(&self, token: &str, kind: &str) -> Vec<Value> {
         let lines = success(&mut self.reader(token));
         lines.lines().map(|line| line.parse::<Value>().unwrap()).filter(|event| event["type"] == kind).collect()

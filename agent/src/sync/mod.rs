@@ -15,6 +15,7 @@ mod tally;
 use std::io;
 use std::path::PathBuf;
 
+use gatec_fleet::audit::Decision;
 use gatec_fleet::exception::Exception;
 use gatec_fleet::feed::{FrameError, Layer};
 
@@ -24,6 +25,7 @@ pub use self::read::{events, pages, tail};
 pub use self::report::agents;
 pub use self::run::{follow, once, ship_all};
 pub use self::status::Status;
+use crate::audit::Applied;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -72,6 +74,7 @@ pub enum Progress<'a> {
     Exceptions(&'a [Exception]),
     /// Which layers stay as they were, and why. The others are current.
     Refused(&'a str),
+    Decided(&'a Decision, &'a Applied),
     Current,
     /// The controller cannot be reached.
     CutOff(&'a Status),

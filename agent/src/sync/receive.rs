@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use gatec_fleet::audit::Decision;
+use gatec_fleet::decisions::{ACKNOWLEDGE_PATH, Acknowledgement};
 use gatec_fleet::events::Activation;
 use gatec_fleet::exception::Exception;
 use gatec_fleet::feed::{self, Abilities, Decoder, Frame, FrameError, Hold, Layer, Message, Subscription};
@@ -13,6 +14,7 @@ use super::client::{self, Client, Server};
 use super::folder::{Refusal, Synced};
 use super::report::Reporter;
 use super::{Error, Progress, Report};
+use crate::audit;
 use crate::log::{self, Log};
 
 #[derive(Clone, PartialEq)]
@@ -92,9 +94,13 @@ impl<'a> Feed<'a> {
         let standing = standing.unwrap_or(Standing::Current);
         let is_news = self.standing.replace(standing.clone()).as_ref() != Some(&standing);
         self.reporter.hear(hold.as_ref().map(|hold| hold.reason.as_str()), refusal.as_deref(), is_news);
+        let mut decided = Ok(());
+        for decision in std::mem::take(&mut self.decisions) {
+            decided = self.decide(decision).await.and(decided);
+        }
         match refusal.filter(|_| self.refused.iter().any(|(_, refusal)| !refusal.is_final)) {
             Some(reason) => Err(Error::BadBundle(reason)),
-            None => Ok(standing),
+            None => decided.map(|()| standing),
         }
     }
 
@@ -160,5 +166,15 @@ impl<'a> Feed<'a> {
         let more = if others.is_empty() { String::new() } else { format!(" (and of {} more)", others.len()) };
         let outcome = if self.active.is_some() { "that layer stays as it was" } else { "there is no policy yet" };
         Some(format!("the bundle of {}{more} was refused, and {outcome}: {reason}", layer.name))
+    }
+
+    /// Applying a decision again does nothing, so a crash before the acknowledgement does no harm.
+    async fn decide(&self, decision: Decision) -> Result<(), Error> {
+        let (home, copy) = (self.reporter.home.clone(), decision.clone());
+        let applied = tokio::task::spawn_blocking(move || audit::apply(&home, &copy)).await;
+        let applied = applied.unwrap_or_else(|fault| Err(fault.into())).map_err(Error::Decision)?;
+        (self.report)(Progress::Decided(&decision, &applied));
+        let request = self.client.request(Method::POST, ACKNOWLEDGE_PATH)?;
+        client::send(request.json(&Acknowledgement { id: decision.id })).await.map(drop)
     }
 }

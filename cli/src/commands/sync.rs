@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use gatec_agent::audit::Applied;
 use gatec_agent::config::{self, Options, Setup};
 use gatec_agent::home::Home;
 use gatec_agent::sidecar::{self, Host};
@@ -94,6 +95,14 @@ fn report(progress: Progress) {
             format!("exceptions in force: {}", Vec::from_iter(named).join(", "))
         }
         Progress::Refused(reason) => format!("warning: {reason}"),
+        Progress::Decided(decision, applied) => {
+            let outcome = match applied {
+                Applied::Done => "is carried out",
+                Applied::Repeated => "was carried out before",
+                Applied::Refused(reason) => &format!("is refused: {reason}"),
+            };
+            format!("the decision of {} about session {} {outcome}", decision.by, decision.session)
+        }
         Progress::CutOff(status) => {
             format!("warning: the policy stays in force, and may be stale; {}", status.freshness())
         }

@@ -129,3 +129,37 @@ fn an_emitted_bundle_is_followed() {
     assert_eq!(user.changes("old.yaml sets.yaml"), [Value::Null; 0]);
     assert_eq!(user.changes("sets.yaml /dev/null").len(), 4);
 }
+
+#[test]
+fn an_exception_that_is_new_longer_or_wider_is_weaker() {
+    let user = User::new();
+    let printed = |options: &str| user.expect(0, &format!("exception {options} --reason r")).out;
+    let usual = printed("push --for 2h --pod-label team=a");
+    let name = |text: &str| text.lines().find(|line| line.starts_with("  name:")).unwrap().to_owned();
+    let edited = |options: &str| {
+        let text = printed(options);
+        text.replace(&name(&text), &name(&usual))
+    };
+    let expires = |text: &str| text.lines().find(|line| line.starts_with("  expires:")).unwrap().to_owned();
+    let as_long = |text: String| text.replace(&expires(&text), &expires(&usual));
+    let none = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}";
+    for (strict, lax, id, weaker, stricter) in [
+        (none.into(), usual.clone(), "push", "now excuses it until", "no longer excuses it"),
+        (usual.clone(), edited("push --for 3d --pod-label team=a"), "push", "now lasts until", "now ends at"),
+        (usual.clone(), as_long(edited("push --for 2h")), "push", "more pods", "fewer pods"),
+        (as_long(edited("push --for 2h --pod-label team=a --set cluster/a")), usual.clone(), "push", "more", "fewer"),
+        (usual.clone(), as_long(edited("push pull --for 2h --pod-label team=a")), "pull", "now excuses", "no longer"),
+    ] {
+        for (old, new, direction, words) in [(&strict, &lax, "weaker", weaker), (&lax, &strict, "stricter", stricter)] {
+            let [change] = &user.between(old, new, "reason")[..] else { panic!("one change from\n{old}\nto\n{new}") };
+            assert!(change.starts_with(&format!("{direction} {id} ")) && change.contains(words), "{change}");
+        }
+    }
+    let reworded = usual.replace(&name(&usual), "  name: other").replace(r#"reason: "r""#, "reason: other");
+    assert_eq!(user.between(&usual, &reworded, "reason"), [""; 0]);
+    let misspelt = usual.replace("podSelector", "podSelecter");
+    assert!(user.between(&usual, &misspelt, "after").iter().any(|change| change.starts_with("unproven")));
+    for options in ["push --for 0s", "push --for soon", "push --for 2", "push --for 1h --set base", "--for 1h"] {
+        user.expect(2, &format!("exception {options} --reason r"));
+    }
+}

@@ -1,6 +1,7 @@
 //! `gatec-controller --standalone` with `gatec sync`, the hook and `gatec events`, all as real processes.
 
 mod access;
+mod agents;
 mod collector;
 mod crashes;
 mod outputs;

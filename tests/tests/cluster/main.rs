@@ -4,6 +4,7 @@
 
 mod agents;
 mod dashboard;
+mod exceptions;
 mod fixture;
 mod readers;
 mod replicas;
@@ -11,4 +12,5 @@ mod rollouts;
 mod sets;
 mod signed;
 mod tenancy;
+mod tokens;
 mod watching;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod cost;
+mod excused;
 pub mod server;
 mod servers;
 mod verdicts;
