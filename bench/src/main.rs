@@ -7,6 +7,7 @@ mod compile;
 mod decide;
 mod diff;
 mod features;
+mod fleet;
 mod hook;
 mod judge;
 mod matching;
@@ -69,6 +70,8 @@ enum Section {
     Replay,
     /// The hook with a checkpoint, against Git's plumbing
     Checkpoints,
+    /// A change to 1,000 agents, and what 10,000 cost. Only when named, since it starts a cluster, as root
+    Fleet,
 }
 
 pub struct Bench {
@@ -139,6 +142,8 @@ fn main() -> Result<()> {
         Section::Diff => diff::run(&bench),
         Section::Replay => replay::run(&bench),
         Section::Checkpoints => checkpoints::run(&bench),
+        Section::Fleet if bench.args.sections.is_empty() => Ok(()),
+        Section::Fleet => fleet::run(&bench),
     })
 }
 

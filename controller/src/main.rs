@@ -48,6 +48,8 @@ fn main() -> ExitCode {
     }
     let options = Options::parse();
     start_logs(options.log_level);
+    #[cfg(target_os = "linux")]
+    allow_many_connections();
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is the one provider that we build")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let outcome = tokio::runtime::Runtime::new().map_err(Fatal::from).and_then(|runtime| {
@@ -63,6 +65,14 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Each agent holds a file descriptor, and many systems start a process with leave for only 1,024.
+#[cfg(target_os = "linux")]
+fn allow_many_connections() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
 }
 
 fn start_logs(level: tracing::Level) {

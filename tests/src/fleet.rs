@@ -1,6 +1,8 @@
 //! A controller and its agents, as processes.
 
 use std::fs::{self, File};
+use std::io::{self, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::LazyLock;
@@ -139,6 +141,17 @@ impl Controller {
         reader
     }
 
+    /// A `GET`, or with a body a `POST`, without TLS. Returns the status and the answer.
+    pub fn ask(&self, token: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
+        let (method, body) = body.map_or(("GET", String::new()), |body| ("POST", body.to_string()));
+        let headers = format!("Authorization: Bearer {}\r\nContent-Length: {}", token.trim(), body.len());
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        stream.write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes()).unwrap();
+        let answer = io::read_to_string(stream).unwrap();
+        let (head, body) = answer.split_once("\r\n\r\n").unwrap();
+        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.parse().unwrap_or_default())
+    }
+
     /// `gatec fleet` with this token.
     pub fn fleet(&self, token: &str) -> Command {
         let mut fleet = command(&GATEC);
@@ -208,17 +221,26 @@ impl Agent {
         stack["layers"].as_array().unwrap().iter().map(|layer| layer["name"].as_str().map(str::to_owned)).collect()
     }
 
-    /// Whether the hook denies this shell command, which is never run.
-    pub fn denies(&self, shell: &str) -> bool {
-        let call = json!({
-            "hook_event_name": "PreToolUse", "session_id": "s", "cwd": self.path("app"),
-            "tool_name": "Bash", "tool_input": {"command": shell},
-        });
-        fs::write(self.path("call.json"), call.to_string()).unwrap();
+    /// Gives the hook one of Claude Code's events, in the session `s`.
+    pub fn hook(&self, event: &str, mut fields: Value) -> Output {
+        (fields["hook_event_name"], fields["session_id"]) = (json!(event), json!("s"));
+        fields["cwd"] = json!(self.path("app"));
+        fs::write(self.path("call.json"), fields.to_string()).unwrap();
         let hook =
             self.gatec().args(["hook", "claude"]).stdin(File::open(self.path("call.json")).unwrap()).output().unwrap();
         assert!(matches!(hook.status.code(), Some(0 | 2)), "{hook:?}");
+        hook
+    }
+
+    /// Why the hook denies this shell command, which is never run.
+    pub fn denial(&self, shell: &str) -> Option<String> {
+        let hook = self.hook("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": shell}}));
         let answer = serde_json::from_slice::<Value>(&hook.stdout).unwrap_or_default();
-        !hook.status.success() || answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+        (!hook.status.success() || answer["hookSpecificOutput"]["permissionDecision"] == "deny")
+            .then(|| String::from_utf8_lossy(&[hook.stdout, hook.stderr].concat()).into_owned())
+    }
+
+    pub fn denies(&self, shell: &str) -> bool {
+        self.denial(shell).is_some()
     }
 }

@@ -15,6 +15,8 @@ use super::Error;
 use crate::home::{self, Home};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// An agent with nothing to ship costs the controller one connection, not two.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 pub enum Token {
@@ -79,6 +81,7 @@ impl Server {
     /// Reads the authorities anew, so that reconnecting picks up a rotation.
     pub(super) fn client(&self) -> Result<Client<'_>, Error> {
         let mut http = net::client().connect_timeout(CONNECT_TIMEOUT).read_timeout(HEARTBEAT * 3);
+        http = http.pool_idle_timeout(IDLE_TIMEOUT);
         let plain = self.url.scheme() == "http";
         if plain || is_loopback(&self.url) {
             http = http.no_proxy();

@@ -20,9 +20,11 @@ use crate::options::Options;
 /// After a restart, a whole fleet connects at once.
 const BACKLOG: u32 = 4096;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
-/// Also how long a connection may idle. It is above the 90 s for which clients keep one.
+/// Also how long a connection may idle. It is above the 90 s for which clients commonly keep one.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
 const MAX_HEADER_BYTES: usize = 64 << 10;
+/// What a slow reader can make us hold. All others share the bytes of a bundle.
+const TLS_BUFFER_BYTES: usize = 16 << 10;
 const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Listener {
@@ -86,7 +88,8 @@ impl Listener {
 async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, watcher: Watcher) {
     stream.set_nodelay(true).ok();
     let Some(tls) = tls else { return answer(stream, routes, watcher).await };
-    match timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await.unwrap_or_else(|late| Err(late.into())) {
+    let handshake = tls.accept_with(stream, |connection| connection.set_buffer_limit(Some(TLS_BUFFER_BYTES)));
+    match timeout(HANDSHAKE_TIMEOUT, handshake).await.unwrap_or_else(|late| Err(late.into())) {
         Ok(stream) => answer(stream, routes, watcher).await,
         Err(error) => tracing::debug!(%error, "a TLS handshake failed"),
     }

@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod collector;
 mod crashes;
+mod decisions;
 mod outputs;
 mod policy;
 mod queries;

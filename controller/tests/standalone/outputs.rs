@@ -13,7 +13,7 @@ use crate::Site;
 use crate::collector::{event, get, metric, post};
 
 #[derive(Clone)]
-struct Request {
+pub struct Request {
     line: String,
     headers: HashMap<String, String>,
     body: Value,
@@ -62,7 +62,7 @@ impl Receiver {
     }
 }
 
-fn read(stream: &TcpStream) -> Option<Request> {
+pub fn read(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let head = Vec::from_iter(reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()));
     let headers = head.iter().filter_map(|line| line.split_once(": ")).map(|(name, value)| (name.into(), value.into()));

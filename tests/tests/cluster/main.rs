@@ -4,6 +4,7 @@
 
 mod agents;
 mod dashboard;
+mod decisions;
 mod exceptions;
 mod fixture;
 mod readers;
