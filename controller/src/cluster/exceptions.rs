@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gatec_fleet::crd::{CommitmentException, Condition, ExceptionStatus};
-use gatec_fleet::exception::{Exception, Terms};
+use gatec_fleet::exception::Exception;
 use gatec_gate::bundle::{Bundle, Digest};
 use gatec_gate::rule::RuleId;
 use jiff::{Timestamp, Unit};
@@ -19,6 +19,7 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::Watches;
+use super::lean::{self, Lean};
 use crate::Tasks;
 use crate::catalog::{Catalog, Packed};
 use crate::due::{Grant, Grants};
@@ -38,7 +39,7 @@ pub fn start(
 ) -> watch::Receiver<Option<Arc<Grants>>> {
     let ((cache, writer), (publisher, grants)) = (reflector::store(), watch::channel(None));
     let mut watches = Watches::apart(client, tasks);
-    watches.cache(writer, std::convert::identity, |_| {});
+    watches.cache(writer, lean::unwrap, |_| {});
     let exceptions = Exceptions { cache, listing: watches.listing.subscribe(), namespace };
     tasks.spawn(exceptions.clone().publish(publisher));
     tasks.spawn(exceptions.report(client.clone(), catalog, leading));
@@ -122,7 +123,7 @@ impl Exceptions {
         objects.sort_by_cached_key(|object| (object.creation_timestamp(), object.name_any()));
         let (mut counts, now) = (HashMap::new(), Timestamp::now());
         let mut state = |object: &CommitmentException| {
-            let (terms, namespace) = (Terms::read(&object.spec.0)?, object.namespace().unwrap_or_default());
+            let (terms, namespace) = (object.terms()?, object.namespace().unwrap_or_default());
             let exception = Arc::new(terms.grant(format!("{namespace}/{}", object.name_any()), self.tenant(object))?);
             if terms.expires <= now {
                 return Ok(State::Expired(terms.expires));
@@ -201,7 +202,7 @@ async fn write_status(
     }
     // With the version, a status that was worked out from an older object is refused.
     let patch = json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status});
-    let api = Api::<CommitmentException>::namespaced(client.clone(), &object.namespace().unwrap_or_default());
+    let api = Api::<Lean<CommitmentException>>::namespaced(client.clone(), &object.namespace().unwrap_or_default());
     match api.patch_status(&object.name_any(), &PatchParams::default(), &Patch::Merge(patch)).await {
         Ok(_) => tracing::info!(exception = object.name_any(), namespace = object.namespace(), reason, message),
         Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => {}

@@ -1,11 +1,11 @@
-//! Reading a set from the API server without what the controller has no use for.
+//! Reading a set or an exception from the API server without what the controller has no use for.
 //!
 //! `managedFields` is nested as deeply as the spec, and the annotations can hold a copy of it. If they were read, one
 //! tenant's set could make the list of all sets unreadable.
 
 use std::borrow::Cow;
 
-use gatec_fleet::crd::{Keys, Set, SetStatus};
+use gatec_fleet::crd::{Authored, Keys};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::Resource;
 use kube::core::ObjectMeta;
@@ -13,15 +13,15 @@ use kube::runtime::watcher::Event;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "Outline", bound = "K: Set")]
+#[serde(from = "Outline<K::Status>", bound = "K: Authored")]
 pub struct Lean<K>(pub K);
 
 #[derive(Deserialize)]
-struct Outline {
+struct Outline<S> {
     metadata: Identity,
     #[serde(default)]
     spec: Keys,
-    status: Option<SetStatus>,
+    status: Option<S>,
 }
 
 #[derive(Deserialize)]
@@ -32,14 +32,24 @@ struct Identity {
     uid: Option<String>,
     generation: Option<i64>,
     resource_version: Option<String>,
+    creation_timestamp: Option<Time>,
     deletion_timestamp: Option<Time>,
 }
 
-impl<K: Set> From<Outline> for Lean<K> {
-    fn from(Outline { metadata, spec, status }: Outline) -> Lean<K> {
-        let Identity { name, namespace, uid, generation, resource_version, deletion_timestamp } = metadata;
-        let metadata =
-            ObjectMeta { name, namespace, uid, generation, resource_version, deletion_timestamp, ..Default::default() };
+impl<K: Authored> From<Outline<K::Status>> for Lean<K> {
+    fn from(Outline { metadata, spec, status }: Outline<K::Status>) -> Lean<K> {
+        let Identity { name, namespace, uid, generation, resource_version, creation_timestamp, deletion_timestamp } =
+            metadata;
+        let metadata = ObjectMeta {
+            name,
+            namespace,
+            uid,
+            generation,
+            resource_version,
+            creation_timestamp,
+            deletion_timestamp,
+            ..Default::default()
+        };
         Lean(K::assemble(metadata, spec, status))
     }
 }
@@ -54,7 +64,7 @@ pub fn unwrap<K>(event: Event<Lean<K>>) -> Event<K> {
     }
 }
 
-impl<K: Set> Resource for Lean<K> {
+impl<K: Authored> Resource for Lean<K> {
     type DynamicType = ();
     type Scope = K::Scope;
 

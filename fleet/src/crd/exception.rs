@@ -3,12 +3,12 @@
 #![expect(clippy::duplicated_attributes, reason = "two printer columns can have one type")]
 
 use kube::CustomResource;
+use kube::core::ObjectMeta;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use super::status::or_default;
-use super::{Condition, keep_unknown_keys};
+use super::{Authored, Condition, Keys, keep_unknown_keys};
 use crate::exception::Terms;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, CustomResource)]
@@ -33,7 +33,22 @@ use crate::exception::Terms;
     )
 )]
 #[schemars(with = "Terms", transform = keep_unknown_keys)]
-pub struct CommitmentExceptionSpec(pub Map<String, Value>);
+pub struct CommitmentExceptionSpec(pub Keys);
+
+impl CommitmentException {
+    pub fn terms(&self) -> Result<Terms, String> {
+        let spec = serde_json::to_string(&self.spec.0).and_then(|text| serde_json::from_str(&text));
+        Terms::read(&spec.map_err(|_| "spec: it is nested too deeply")?)
+    }
+}
+
+impl Authored for CommitmentException {
+    type Status = ExceptionStatus;
+
+    fn assemble(metadata: ObjectMeta, keys: Keys, status: Option<ExceptionStatus>) -> Self {
+        CommitmentException { metadata, spec: CommitmentExceptionSpec(keys), status }
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

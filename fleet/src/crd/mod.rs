@@ -8,7 +8,7 @@ mod status;
 pub use self::bundle::{RuleBundle, RuleBundleSpec};
 pub use self::exception::{CommitmentException, ExceptionStatus};
 pub(crate) use self::set::mode_schema;
-pub use self::set::{BundleRef, ClusterCommitmentSet, CommitmentSet, Keys, Reach, Set};
+pub use self::set::{Authored, BundleRef, ClusterCommitmentSet, CommitmentSet, Keys, Reach, Set};
 pub use self::status::{Condition, Revision, RolledBack, Rollout, SetStatus};
 pub use crate::selector::{Labels, Selector};
 

@@ -50,11 +50,15 @@ macro_rules! set {
         #[schemars(with = $schema, transform = keep_unknown_keys)]
         pub struct $spec(pub Keys);
 
-        impl Set for $kind {
+        impl Authored for $kind {
+            type Status = SetStatus;
+
             fn assemble(metadata: ObjectMeta, keys: Keys, status: Option<SetStatus>) -> Self {
                 $kind { metadata, spec: $spec(keys), status }
             }
+        }
 
+        impl Set for $kind {
             fn keys(&self) -> &Keys {
                 &self.spec.0
             }
@@ -144,10 +148,17 @@ pub struct BundleRef {
     pub name: String,
 }
 
-/// Either kind of set.
-pub trait Set: Resource<DynamicType = ()> + Clone + std::fmt::Debug + DeserializeOwned + Send + Sync + 'static {
-    fn assemble(metadata: ObjectMeta, keys: Keys, status: Option<SetStatus>) -> Self;
+/// A kind that people write, whose `spec` is kept as its [`Keys`].
+pub trait Authored:
+    Resource<DynamicType = ()> + Clone + std::fmt::Debug + DeserializeOwned + Send + Sync + 'static
+{
+    type Status: DeserializeOwned;
 
+    fn assemble(metadata: ObjectMeta, keys: Keys, status: Option<Self::Status>) -> Self;
+}
+
+/// Either kind of set.
+pub trait Set: Authored<Status = SetStatus> {
     fn keys(&self) -> &Keys;
 
     fn reported(&self) -> Option<&SetStatus>;

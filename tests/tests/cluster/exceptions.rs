@@ -48,8 +48,12 @@ fn a_tenant_excuses_only_its_own_commitments_and_the_platform_any() {
     excuse(&cluster, shop, "no-alpha --for 1h --set cluster/any", "Invalid");
     let misspelt =
         json!({"commitments": ["no-beta"], "expires": "2999-01-01T00:00:00Z", "reason": "r", "podSelecter": {}});
-    cluster.apply_in(bank, manifest("CommitmentException", "misspelt", misspelt));
+    cluster.apply_in(bank, manifest("CommitmentException", "misspelt", misspelt.clone()));
     await_reason(&cluster, bank, "misspelt", "Invalid");
+    // One that no reader can take must not hide the others.
+    let deep = manifest("CommitmentException", "deep", misspelt).to_string();
+    cluster.apply_in(bank, deep.replace("{}", &format!("{}1{}", r#"{"a":"#.repeat(300), "}".repeat(300))));
+    cluster.run(&format!("wait -n {bank} --timeout 120s --for condition=Stalled cex/deep"));
     excuse(&cluster, shop, "no-beta no-both --for 1h --pod-label team=red", "Active");
     eventually("the tenant's exception arrives", || !pods[0].denies("beta"));
     assert_eq!([denied("alpha"), denied("both"), denied("beta")], [[true; 3], [true; 3], [false, true, true]]);
