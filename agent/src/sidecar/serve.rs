@@ -29,19 +29,14 @@ pub fn run(
     server: &Server,
     report: &dyn Fn(Progress),
 ) -> Result<(), Error> {
-    let at = |path: &Path| {
-        let path = path.to_owned();
-        |source| Error::File { path, source }
-    };
     let host = Arc::new(host);
     let sweep = {
         let (host, spool) = (host.clone(), spool.map(Path::to_owned));
         move || spool.as_ref().is_none_or(|folder| spool::sweep(folder, |request| host.answer(request)))
     };
-    spool.map_or(Ok(()), |folder| spool::create(folder).map_err(at(folder)))?;
     // What waited is older than anything that the socket will bring.
     sweep();
-    let listener = listen(socket).map_err(at(socket))?;
+    let listener = listen(socket).map_err(|source| Error::File { path: socket.into(), source })?;
     let (answering, sweeping) = (Arc::new(host.clone()), sweep.clone());
     thread::spawn(move || accept(&listener, &answering));
     thread::spawn(move || {

@@ -14,7 +14,7 @@ const EXTENSION: &str = "request";
 const MAX_WAITING: usize = 20_000;
 
 /// The containers' users differ, and the sidecar must be able to remove what any of them leaves.
-pub(super) fn create(folder: &Path) -> io::Result<()> {
+fn create(folder: &Path) -> io::Result<()> {
     if folder.is_dir() {
         return Ok(());
     }

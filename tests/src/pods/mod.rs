@@ -81,7 +81,7 @@ impl Release {
 impl Drop for Release {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            show(&mut kubectl(SYSTEM, "logs --tail 40 --prefix -l app.kubernetes.io/name=gatec"));
+            show(&mut kubectl(SYSTEM, "logs --tail 15 --prefix -l app.kubernetes.io/name=gatec"));
         }
     }
 }

@@ -116,7 +116,7 @@ impl Drop for Namespace {
     fn drop(&mut self) {
         if std::thread::panicking() {
             show(&mut self.kubectl("get pods,commitmentsets,events"));
-            show(&mut self.kubectl("logs --all-containers --ignore-errors --prefix --tail 25 -l !none"));
+            show(&mut self.kubectl("logs --all-containers --ignore-errors --prefix --tail 12 -l !none"));
         }
         // A shell that is a container's first process takes no notice of SIGTERM.
         self.kubectl("delete pods --all --grace-period 1 --wait=false").output().ok();

@@ -8,7 +8,7 @@ use std::thread;
 use super::NODE_IP;
 
 /// Only a bundle makes a server send so much on one connection.
-const DAMAGE_AT: usize = 100_000;
+const DAMAGE_AT: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flow {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gatec_e2e::fleet::{GATEC, command, fails, success};
+use gatec_e2e::fleet::{GATEC, command, success};
 use gatec_e2e::pods::{Namespace, Release, SYSTEM, input};
 use gatec_e2e::repository;
 use serde_json::{Value, json};
@@ -23,10 +23,15 @@ fn it_renders_the_same_each_time_and_refuses_values_that_cannot_work() {
     assert_eq!(rendered, success(&mut template(json!({}))));
     assert!(rendered.contains("kind: PersistentVolumeClaim") && !rendered.contains("hostPath"));
     assert!(rendered.contains(concat!("\"gatec:", env!("CARGO_PKG_VERSION"), "\"")), "appVersion is stale");
-    fails(&mut template(json!({"replicas": 2})), "cannot share SQLite");
-    fails(&mut template(json!({"replica": 2})), "replica");
-    fails(&mut template(json!({"injection": {"judge": {"apiKey": "k"}}})), "apiKey");
-    fails(&mut template(json!({"injection": {"trustedKeys": ["nonsense"]}})), "trustedKeys");
+    for (values, cause) in [
+        (json!({"replicas": 2}), "cannot share SQLite"),
+        (json!({"replica": 2}), "'replica'"),
+        (json!({"injection": {"judge": {"apiKey": "k"}}}), "apiKey"),
+        (json!({"injection": {"trustedKeys": ["nonsense"]}}), "trustedKeys"),
+    ] {
+        let output = template(values).output().unwrap();
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+    }
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn no_fault_around_a_pod_opens_its_gate_or_loses_an_event() {
 
     // A download is corrupted.
     relay.set(Flow::Corrupt);
-    change(3, 3000);
+    change(3, 2000);
     eventually("the sidecar refuses the download", || witness.sidecar_log().contains("decrypt"));
     witness.stays_at(2);
     relay.set(Flow::Pass);

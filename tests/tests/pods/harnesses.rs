@@ -31,7 +31,8 @@ fn each_harness_obeys_the_managed_settings_of_a_pod() {
         let bare = if harness == "codex" { "1" } else { "" };
         let script = format!(
             "export HOME=/tmp/{harness} XDG_CACHE_HOME=/cache GATEC_RUN_BARE={bare}; mkdir -p ~/app && cd ~/app && \
-             echo '{steps}' >../steps.json && /harness/run.sh --in-pod {harness} ../steps.json {options} >&2; ls"
+             echo '{steps}' >../steps.json && /harness/run.sh --in-pod {harness} ../steps.json {options} >&2; \
+             ls allowed denied"
         );
         let output = namespace.exec("pod", &script);
         assert_eq!(output.stdout, b"allowed\n", "{harness}: {}", String::from_utf8_lossy(&output.stderr));

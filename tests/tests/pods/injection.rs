@@ -103,7 +103,7 @@ fn a_job_from_gatec_inject_completes_and_leaves_its_events_with_or_without_the_w
 
 #[test]
 #[ignore = "needs a cluster with a node"]
-fn an_exception_takes_effect_in_a_pod_and_ten_thousand_rules_roll_out() {
+fn ten_thousand_rules_roll_out() {
     let (release, namespace) = (Release::shared(), Namespace::new("large", true));
     namespace.set(policy(1, 2));
     let witness = Witness::start(&namespace, |_| ());
@@ -112,5 +112,6 @@ fn an_exception_takes_effect_in_a_pod_and_ten_thousand_rules_roll_out() {
     assert_eq!(namespace.get("commitmentset policy")["status"]["active"]["rules"], 10_000);
     namespace.run("wait --timeout 120s --for jsonpath={.status.pods.current}=1 commitmentset/policy");
     witness.finish(&release);
-    assert!(namespace.hook("witness", call("s", "tool9999 --force")).contains("g9999"));
+    let last = policy(2, 10_000)["commitments"][9998]["match"]["run"][0].take();
+    assert!(namespace.hook("witness", call("s", last.as_str().unwrap())).contains("g9999"));
 }

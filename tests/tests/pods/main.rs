@@ -4,5 +4,6 @@ mod chart;
 mod faults;
 mod harnesses;
 mod injection;
+mod judge;
 mod lifecycle;
 mod witness;

@@ -12,7 +12,9 @@ const POD: &str = "witness";
 pub fn policy(version: u32, rules: u32) -> Value {
     let rule = |id: String, pattern: String| json!({"id": id, "statement": "No.", "match": {"run": [pattern]}});
     let end = |name: &str| rule(format!("{name}-v{version}"), name.into());
-    let between = (2..rules).map(|number| rule(format!("g{number}"), format!("tool{number} --force")));
+    // So that the bundle does not compress to nothing.
+    let noise = |number: u32| u64::from(number).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let between = (2..rules).map(|number| rule(format!("g{number}"), format!("tool{number} --{:x}", noise(number))));
     json!({"commitments": Vec::from_iter([end("first")].into_iter().chain(between).chain([end("last")]))})
 }
 

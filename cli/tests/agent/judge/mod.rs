@@ -5,6 +5,7 @@ mod cost;
 mod excused;
 pub mod server;
 mod servers;
+mod sidecar;
 mod verdicts;
 
 use std::process::{Child, Command};
