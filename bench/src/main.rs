@@ -14,6 +14,7 @@ mod matching;
 mod replay;
 mod report;
 mod rules;
+mod skills;
 mod timing;
 mod vectorscan;
 
@@ -64,6 +65,8 @@ enum Section {
     Judge,
     /// What each session feature adds to a call, and evidence look-ups
     Features,
+    /// Ranking the other skills when the model picks one
+    Skills,
     /// One changed rule, against one compile
     Diff,
     /// Replay of a million calls
@@ -139,6 +142,7 @@ fn main() -> Result<()> {
         Section::Compile => compile::run(&bench),
         Section::Judge => judge::run(&bench),
         Section::Features => features::run(&bench),
+        Section::Skills => skills::run(&bench),
         Section::Diff => diff::run(&bench),
         Section::Replay => replay::run(&bench),
         Section::Checkpoints => checkpoints::run(&bench),

@@ -30,9 +30,9 @@ impl Lowering<'_> {
         }
         // Evidence keys are alternatives: `args` holds for one spelling, and `all` for the others.
         let [first, second, third] = self.skill_spellings(names.items());
-        let tools = [first.tools, second.tools, third.tools].into_iter().flatten().flatten().collect();
-        let others = Matcher { args: second.args, ..Matcher::default() };
-        vec![Matcher { tools: Some(tools), args: first.args, all: vec![others], ..Matcher::default() }]
+        let join = |a: Option<Vec<Pattern>>, b: Option<Vec<Pattern>>| a.zip(b).map(|(a, b)| [a, b].concat());
+        let others = Matcher { tools: join(second.tools, third.tools), ..second };
+        vec![Matcher { tools: join(first.tools, others.tools.clone()), all: vec![others], ..first }]
     }
 
     /// The alternatives under `unless`. All keys must hold there, so `skills` needs one for each spelling.

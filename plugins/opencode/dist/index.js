@@ -136,6 +136,7 @@ function Gatec({ directory, client }) {
   let mcpServers = [];
   const about = (id) => ({ directory, mcpServers, parent: sessions.get(id)?.parent });
   const send = (id, payload) => gate.send({ ...payload, ...about(id) });
+  const note = (id, change) => Object.assign(sessions.get(id) ?? {}, change);
   const start = async (properties) => {
     if (sessions.has(properties.sessionID)) return;
     const session = { parent: properties.info?.parentID };
@@ -144,10 +145,12 @@ function Gatec({ directory, client }) {
     if (answer.kind === "pass") session.greeting = answer.brief;
   };
   const stop = async (id, event) => {
+    const session = sessions.get(id);
+    if (session?.isInterrupted) return;
     const answer = await send(id, event);
-    if (answer.kind !== "pass" || answer.sendBack === void 0) return;
+    if (answer.kind !== "pass" || answer.sendBack === void 0 || session?.parent !== void 0) return;
     const parts = [{ type: "text", text: answer.sendBack, synthetic: true }];
-    await client.session.promptAsync({ path: { id }, body: { ...sessions.get(id)?.speaker, parts } });
+    await client.session.promptAsync({ path: { id }, body: { ...session?.speaker, parts } });
   };
   return Promise.resolve({
     config(config) {
@@ -158,12 +161,12 @@ function Gatec({ directory, client }) {
       const id = event.properties.sessionID;
       if (event.type === "session.created") await start(event.properties);
       else if (event.type === "session.idle" && id !== void 0) await stop(id, event);
+      else if (event.type === "session.error") note(id, { isInterrupted: true });
       else if (event.type === "session.deleted") await send(id, event);
     },
     async "chat.message"(input, { parts }) {
       await start({ sessionID: input.sessionID });
-      const session = sessions.get(input.sessionID);
-      if (session) session.speaker = { agent: input.agent, model: input.model };
+      note(input.sessionID, { speaker: { agent: input.agent, model: input.model }, isInterrupted: false });
       if (!parts.every((part) => part.synthetic)) await send(input.sessionID, { input, output: { parts } });
     },
     async "experimental.chat.system.transform"({ sessionID }, { system }) {

@@ -42,6 +42,8 @@ interface Client {
 interface Session {
   parent?: string;
   speaker?: Speaker;
+  /** A person or an error has ended the turn, so the agent must not be sent back. */
+  isInterrupted?: boolean;
   /** What the gate said at the start. */
   greeting?: string;
 }
@@ -52,6 +54,7 @@ export function Gatec({ directory, client }: { directory: string; client: Client
   let mcpServers: string[] = [];
   const about = (id?: string) => ({ directory, mcpServers, parent: sessions.get(id)?.parent });
   const send = (id: string | undefined, payload: object) => gate.send({ ...payload, ...about(id) });
+  const note = (id: string | undefined, change: Session) => Object.assign(sessions.get(id) ?? {}, change);
 
   const start = async (properties: Event["properties"]) => {
     if (sessions.has(properties.sessionID)) return;
@@ -62,10 +65,13 @@ export function Gatec({ directory, client }: { directory: string; client: Client
   };
 
   const stop = async (id: string, event: Event) => {
+    const session = sessions.get(id);
+    if (session?.isInterrupted) return;
     const answer = await send(id, event);
-    if (answer.kind !== "pass" || answer.sendBack === undefined) return;
+    // A subagent's parent has its result already.
+    if (answer.kind !== "pass" || answer.sendBack === undefined || session?.parent !== undefined) return;
     const parts: Part[] = [{ type: "text", text: answer.sendBack, synthetic: true }];
-    await client.session.promptAsync({ path: { id }, body: { ...sessions.get(id)?.speaker, parts } });
+    await client.session.promptAsync({ path: { id }, body: { ...session?.speaker, parts } });
   };
 
   return Promise.resolve({
@@ -77,13 +83,13 @@ export function Gatec({ directory, client }: { directory: string; client: Client
       const id = event.properties.sessionID;
       if (event.type === "session.created") await start(event.properties);
       else if (event.type === "session.idle" && id !== undefined) await stop(id, event);
+      else if (event.type === "session.error") note(id, { isInterrupted: true });
       else if (event.type === "session.deleted") await send(id, event);
     },
     async "chat.message"(input: Input & Speaker, { parts }: { parts: Partial<Part>[] }) {
       // A session that is continued was created in another run.
       await start({ sessionID: input.sessionID });
-      const session = sessions.get(input.sessionID);
-      if (session) session.speaker = { agent: input.agent, model: input.model };
+      note(input.sessionID, { speaker: { agent: input.agent, model: input.model }, isInterrupted: false });
       // Words that send the agent back are not the user's.
       if (!parts.every((part) => part.synthetic)) await send(input.sessionID, { input, output: { parts } });
     },

@@ -1,6 +1,7 @@
 //! How well each skill fits a task: BM25 over names and descriptions. It needs no model, so it adds no wait.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use super::Skill;
 
@@ -9,8 +10,13 @@ const LENGTH_WEIGHT: f64 = 0.75;
 const NAME_WEIGHT: f64 = 2.0;
 /// What a prompt counts for beside the one after it.
 const FADE: f64 = 0.5;
-const STOP_WORDS: &str = "a an and any are as at be by can do does for from has have how i if in into is it its me my \
-                          not of on or our please should skill so that the then this to use used user using we what when with you your";
+
+static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    "a an and any are as at be by can do does for from has have how i if in into is it its me my not of on or our \
+     please should skill so that the then this to use used user using we what when with you your"
+        .split(' ')
+        .collect()
+});
 
 type Bag = HashMap<String, f64>;
 
@@ -68,7 +74,7 @@ fn terms(text: &str) -> Vec<String> {
         let word = String::from_iter(run);
         if is_unspaced(&run[0]) {
             terms.extend(run.windows(2).map(String::from_iter));
-        } else if !STOP_WORDS.split(' ').any(|stop| stop == word) {
+        } else if !STOP_WORDS.contains(&*word) {
             terms.push(stem(&word).to_owned());
         }
     }

@@ -8,4 +8,5 @@ mod dsh;
 mod evidence;
 mod gate;
 mod machine;
+mod opencode;
 mod skills;
