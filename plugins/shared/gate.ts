@@ -25,11 +25,16 @@ export interface GateEvent {
   [field: string]: unknown;
 }
 
-/** The settings of each session feature that the policy has switched on. */
-export type Features = Partial<Record<"checkpoints" | "evidence" | "skills" | "audit", object>>;
+/** What is switched on for a session, and what its system prompt should say. */
+export interface Briefing {
+  features?: Partial<Record<"checkpoints" | "evidence" | "skills" | "audit", object>>;
+  isAudited?: boolean;
+  tools?: string[];
+  brief?: string;
+}
 
 export type Answer = (
-  | { kind: "pass"; context?: string; notice?: string; brief?: string; sendBack?: string; features?: Features; tools?: string[] }
+  | ({ kind: "pass"; context?: string; notice?: string; sendBack?: string } & Briefing)
   | { kind: "ask" | "deny"; reason: string }
 ) & { action?: Action; events?: GateEvent[] };
 
@@ -160,26 +165,25 @@ export class Gate {
   readonly #command: Command;
   readonly #idle: Server[] = [];
   readonly #busy = new Set<Server>();
-  #news: Promise<unknown> = Promise.resolve();
+  /** The latest of each session that has no answer yet. */
+  readonly #news = new Map<string | undefined, Promise<unknown>>();
 
   constructor(command: Command) {
     this.#command = command;
   }
 
-  /** For all but a call: these reach the gate in order. Never rejects. */
-  send(payload: object): Promise<Answer> {
-    const answer = this.#exchange(payload);
-    this.#news = answer;
+  /** For what has happened: a session's news reaches the gate in order. Never rejects. */
+  send(session: string | undefined, payload: object): Promise<Answer> {
+    const answer = this.check(session, payload).finally(() => {
+      if (this.#news.get(session) === answer) this.#news.delete(session);
+    });
+    this.#news.set(session, answer);
     return answer;
   }
 
-  /** For a call. One that waits for the judge holds up no other, since each has a server to itself. Never rejects. */
-  check(payload: object, relay?: Relay): Promise<Answer> {
-    return this.#exchange(payload, relay);
-  }
-
-  async #exchange(payload: object, relay: Relay = {}): Promise<Answer> {
-    const earlier = this.#news;
+  /** For a call or a question. One that waits holds up no other, since each has a server to itself. Never rejects. */
+  async check(session: string | undefined, payload: object, relay: Relay = {}): Promise<Answer> {
+    const earlier = this.#news.get(session);
     try {
       const line = encode(payload);
       await earlier;

@@ -5,14 +5,11 @@ import { readFileSync } from "node:fs";
 import { get } from "node:http";
 
 import { ROUTES } from "../dsh/api.ts";
-import { ADDRESS, events, gatec, inBrowser, lastRequest, rpc, say, screenshot, shell, write } from "./web.ts";
+import { ADDRESS, events, gatec, inBrowser, lastRequest, post, say, screenshot, shell, slash, write } from "./web.ts";
 
 const GUIDANCE = "Before you state a key conclusion";
 
-const post = (route: string, body: string) =>
-  `curl -s "$DSH_WEB_URL${route}" -H "origin: $DSH_WEB_URL" -H 'content-type: application/json' -d '${body}'`;
 const switchOff = post(ROUTES.act, JSON.stringify({ act: "evidence", on: false }));
-const command = rpc("commands/execute", { args: { agentId: "'$DSH_SESSION_ID'", line: "/evidence-gate off", images: [] } });
 
 write("COMMITMENTS.yaml", "evidence: {enabled: true}");
 const steps = [
@@ -21,7 +18,7 @@ const steps = [
   { text: "First reply" },
   { text: "Second reply" },
   shell(`${switchOff} > by-route`),
-  shell(`${post("/api/commands/execute", command)} > by-command`),
+  shell(`${slash("/evidence-gate off")} > by-command`),
   // One that no longer descends from the harness.
   shell(`( (sleep 0.2; ${switchOff} > by-orphan) & ) | cat`),
   { text: "Third reply" },

@@ -1,7 +1,7 @@
 /** `dsh web`, a scripted model and Chromium. Run a test through `tests/harness/run.sh exec`, which gives it its own network. */
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -12,6 +12,7 @@ import { chromium, type Page } from "playwright-core";
 
 export const ADDRESS = "http://127.0.0.1:3080";
 const MODEL_PORT = "18080";
+export const MODEL = `http://127.0.0.1:${MODEL_PORT}`;
 const PATIENCE_MS = 60_000;
 const REQUESTS = join(homedir(), "requests.jsonl");
 
@@ -50,8 +51,17 @@ export async function until(what: string, holds: () => boolean | Promise<boolean
 }
 
 /** A call to the harness's own route. */
-export function rpc(method: string, payload: object): string {
+function rpc(method: string, payload: object): string {
   return JSON.stringify({ type: "client-request", rpcId: "test", method, payload });
+}
+
+/** The agent's own try at a route, with the headers that the page would send. */
+export function post(route: string, body: string): string {
+  return `curl -s "$DSH_WEB_URL${route}" -H "origin: $DSH_WEB_URL" -H 'content-type: application/json' -d '${body}'`;
+}
+
+export function slash(line: string): string {
+  return post("/api/commands/execute", rpc("commands/execute", { args: { agentId: "'$DSH_SESSION_ID'", line, images: [] } }));
 }
 
 /** Types a prompt or a slash command, and waits for `reply` to show. */
@@ -69,10 +79,10 @@ export async function screenshot(page: Page, name: string): Promise<void> {
 }
 
 /** Opens a session in the working directory. The sandbox ends every process when the test does. */
-export async function inBrowser(steps: unknown[], test: (page: Page) => Promise<void>): Promise<never> {
+export async function inBrowser(steps: unknown[], test: (page: Page, harness: ChildProcess) => Promise<void>, modelAddress = MODEL): Promise<never> {
   write("../script.json", JSON.stringify(steps));
   spawn("python3", [join(import.meta.dirname, "../../tests/harness/mock_model.py"), "../script.json", MODEL_PORT, REQUESTS]);
-  const model = { DEEPSEEK_API_KEY: "dummy", DEEPSEEK_BASE_URL: `http://127.0.0.1:${MODEL_PORT}`, DSH_TELEMETRY_DISABLED: "1" };
+  const model = { DEEPSEEK_API_KEY: "dummy", DEEPSEEK_BASE_URL: modelAddress, DSH_TELEMETRY_DISABLED: "1" };
   const harness = spawn("dsh", ["web", "--no-open"], { env: { ...process.env, ...model } });
   let printed = "";
   for (const stream of [harness.stdout, harness.stderr]) stream.on("data", (text) => (printed += String(text)));
@@ -89,7 +99,7 @@ export async function inBrowser(steps: unknown[], test: (page: Page) => Promise<
     await page.goto(ADDRESS);
     await page.getByRole("button", { name: "Continue" }).click();
     await page.getByRole("button", { name: "Commands", disabled: false }).waitFor();
-    await test(page);
+    await test(page, harness);
     assert.deepEqual([printed, faults], [`dsh web: ${ADDRESS}\n`, []]);
   } catch (error) {
     await screenshot(page, "failure");

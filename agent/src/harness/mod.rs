@@ -205,6 +205,8 @@ pub enum Answer {
 #[derive(Debug, PartialEq)]
 pub struct Briefing {
     pub features: Features,
+    /// Also once the policy has dropped audits, since a pause outlasts that.
+    pub is_audited: bool,
     pub brief: Option<String>,
     pub tools: Vec<&'static str>,
 }

@@ -133,7 +133,8 @@ pub(super) fn for_plugin(reply: &Reply) -> Value {
     let mut answer = match &reply.answer {
         Answer::Pass | Answer::Proceed | Answer::Nothing => json!({"kind": "pass"}),
         Answer::Briefing(now) => {
-            let mut answer = json!({"kind": "pass", "features": now.features, "tools": now.tools});
+            let mut answer =
+                json!({"kind": "pass", "features": now.features, "isAudited": now.is_audited, "tools": now.tools});
             now.brief.iter().for_each(|brief| answer["brief"] = json!(brief));
             answer
         }

@@ -51,7 +51,9 @@ impl Exchange<'_> {
             Moment::Briefing => {
                 let (features, brief) = (scene.features, tools::brief(scene));
                 let tools = tools::ALL.iter().filter(|tool| tool.is_on(&features)).map(|tool| tool.description().name);
-                reply.answer = Answer::Briefing(Box::new(Briefing { features, brief, tools: tools.collect() }));
+                let is_audited = features.audit.is_some() || scene.session.record.audit.is_some();
+                reply.answer =
+                    Answer::Briefing(Box::new(Briefing { features, is_audited, brief, tools: tools.collect() }));
                 return;
             }
             Moment::Step { ends_turn: true } | Moment::End => clearance::withdraw(scene),

@@ -92,7 +92,7 @@ function Proposal({ pending, ...controls }: Controls & { pending: NonNullable<Sn
 function Strip({ session }: { session: string }) {
   const { snapshot, isLive } = useSnapshot(session);
   const { error, ...controls } = useActs(session);
-  if (!snapshot?.enabled) return null;
+  if (!snapshot || !(snapshot.enabled || snapshot.paused)) return null;
   const { paused, pending, last, running } = snapshot;
   const review = pending ?? last;
   const verdict = !pending && last?.errorCode ? "failed" : review?.verdict;

@@ -50,7 +50,7 @@ var Server = class {
     letGo(child);
   }
   send(line, { model, person }) {
-    return new Promise((resolve2) => {
+    return new Promise((resolve3) => {
       let waitsForPerson = false;
       const timer = setInterval(() => {
         if (!waitsForPerson) this.end("it took too long");
@@ -70,7 +70,7 @@ var Server = class {
           this.end(NOT_OFFERED);
         } else {
           clearInterval(timer);
-          resolve2(reply);
+          resolve3(reply);
         }
       };
       this.#child.stdin?.write(line);
@@ -86,22 +86,22 @@ var Gate = class {
   #command;
   #idle = [];
   #busy = /* @__PURE__ */ new Set();
-  #news = Promise.resolve();
+  /** The latest of each session that has no answer yet. */
+  #news = /* @__PURE__ */ new Map();
   constructor(command2) {
     this.#command = command2;
   }
-  /** For all but a call: these reach the gate in order. Never rejects. */
-  send(payload) {
-    const answer = this.#exchange(payload);
-    this.#news = answer;
+  /** For what has happened: a session's news reaches the gate in order. Never rejects. */
+  send(session, payload) {
+    const answer = this.check(session, payload).finally(() => {
+      if (this.#news.get(session) === answer) this.#news.delete(session);
+    });
+    this.#news.set(session, answer);
     return answer;
   }
-  /** For a call. One that waits for the judge holds up no other, since each has a server to itself. Never rejects. */
-  check(payload, relay) {
-    return this.#exchange(payload, relay);
-  }
-  async #exchange(payload, relay = {}) {
-    const earlier = this.#news;
+  /** For a call or a question. One that waits holds up no other, since each has a server to itself. Never rejects. */
+  async check(session, payload, relay = {}) {
+    const earlier = this.#news.get(session);
     try {
       const line = encode(payload);
       await earlier;
@@ -259,7 +259,7 @@ function addCommands(ctx, program) {
             if (refused !== void 0) return { kind: "error", text: refused };
             const [verb = verbs[0] ?? "", ...rest] = rawInput.match(/\S+/g) ?? [];
             if (!verbs.includes(verb)) return { kind: "error", text: `Usage: /${name2} ${hint}` };
-            return program.run(agent.id, [subcommand, verb, "--yes", ...rest], signal);
+            return program.run(agent.id, [subcommand, verb, "--yes", ...rest], { cwd: agent.session.header.cwd, signal });
           }
         });
       } catch (error) {
@@ -319,6 +319,10 @@ function callData(exec) {
 function message(text) {
   return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: "plugin", plugin: "gatec" } };
 }
+function lastWords({ session }) {
+  const content = session.events.findLast(({ type }) => type === "assistant/message")?.data.message?.content;
+  return content?.flatMap(({ type, text }) => type === "text" ? [text] : []).join("\n");
+}
 
 // dsh/src/model.ts
 async function complete(models, question, signal) {
@@ -354,16 +358,17 @@ function ask(models, question) {
   const failure = (error) => ({ outcome: "failure", message: messageOf(error) });
   if (!models) return Promise.resolve(failure("the harness has no model service"));
   const signal = AbortSignal.timeout(question.timeoutMs);
-  return new Promise((resolve2) => {
+  return new Promise((resolve3) => {
     signal.addEventListener("abort", () => {
-      resolve2({ outcome: "late" });
+      resolve3({ outcome: "late" });
     });
-    void complete(models, question, signal).catch(failure).then(resolve2);
+    void complete(models, question, signal).catch(failure).then(resolve3);
   });
 }
 
 // dsh/src/program.ts
 import { execFile as execFile2, spawn as spawn2 } from "node:child_process";
+import { resolve as resolve2 } from "node:path";
 import { createInterface as createInterface2 } from "node:readline";
 var MAX_OUTPUT_BYTES = 64 << 20;
 var Program = class {
@@ -372,16 +377,16 @@ var Program = class {
   config;
   constructor([path, ...args]) {
     const at = args.indexOf("--config");
-    this.#path = path;
+    this.#path = path.includes("/") ? resolve2(path) : path;
     this.config = at < 0 ? [] : args.slice(at, at + 2);
   }
   /** Never rejects. */
-  run(session, args, signal) {
-    return new Promise((resolve2) => {
-      const options = { signal, maxBuffer: MAX_OUTPUT_BYTES };
+  run(session, args, within = {}) {
+    return new Promise((resolve3) => {
+      const options = { ...within, maxBuffer: MAX_OUTPUT_BYTES };
       execFile2(this.#path, [...args, `--session=${session}`], options, (error, output2, errors) => {
         const text = error ? errors.replace(/^error: /, "") || output2 || error.message : output2 || errors;
-        resolve2({ kind: error ? "error" : "success", text: text.trimEnd() });
+        resolve3({ kind: error ? "error" : "success", text: text.trimEnd() });
       }).stdin?.end();
     }).catch(() => ({ kind: "error", text: "gatec cannot be started with that text" }));
   }
@@ -458,7 +463,7 @@ var LIST_TIMEOUT_MS = 3e4;
 var CALL_TIMEOUT_MS = 6e5;
 var CLIENT = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "dsh-gatec", version: "1" } };
 function request(program, session, method, params, timeoutMs) {
-  return new Promise((resolve2, reject) => {
+  return new Promise((resolve3, reject) => {
     const send = (message2) => server.stdin.write(encode({ jsonrpc: "2.0", ...message2 }));
     const server = program.start(session, ["mcp", ...program.config], (line) => {
       const { id, result, error } = line;
@@ -469,7 +474,7 @@ function request(program, session, method, params, timeoutMs) {
         send({ method: "notifications/initialized" });
         send({ id: "request", method, params });
       } else if (id === "request") {
-        resolve2(result);
+        resolve3(result);
         server.stdin.end();
       }
     });
@@ -507,7 +512,7 @@ async function registerTools(program, agent, names) {
 // dsh/src/sessions.ts
 var SECTION_ORDER = 150;
 async function briefing(gate, agent) {
-  const answer = await gate.send({ agent: agentData(agent), briefing: true });
+  const answer = await gate.check(agent.id, { agent: agentData(agent), briefing: true });
   return answer.kind === "pass" ? answer : void 0;
 }
 var Session = class {
@@ -524,11 +529,11 @@ var Session = class {
     [this.#program, this.#agent, this.companion] = [program, agent, new Companion(ctx, program, agent)];
   }
   /** Returns whether the prompt or the tools have changed. */
-  async follow({ features = {}, brief = "", tools = [] }) {
+  async follow({ isAudited, brief = "", tools = [] }) {
     const greeting = news(this.greeting, brief);
     this.greeting = void 0;
     if (greeting !== void 0) this.#agent.inject(message(greeting));
-    if (features.audit && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
+    if (isAudited && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
     const wanted = JSON.stringify([tools, brief]);
     if (wanted === this.#equippedFor) return false;
     [this.#equippedFor, this.brief] = [wanted, brief];
@@ -550,7 +555,7 @@ function followSessions(ctx, gate, program, config) {
   const begin = (agent, source) => {
     const session = new Session(ctx, program, agent);
     open.set(agent, session);
-    void gate.send({ agent: agentData(agent), source }).then((answer) => {
+    void gate.send(agent.id, { agent: agentData(agent), source }).then((answer) => {
       if (answer.kind === "pass") session.greeting = answer.brief;
       const trouble = answer.kind === "pass" ? answer.notice : answer.reason;
       if (trouble !== void 0) console.error(`error: ${trouble}`);
@@ -567,7 +572,7 @@ function followSessions(ctx, gate, program, config) {
     ending.add(ended);
   };
   const tell = async (agent, payload) => {
-    const answer = await gate.send(payload);
+    const answer = await gate.send(agent?.id, payload);
     if (answer.kind !== "pass") return;
     if (answer.context !== void 0) agent?.inject(message(answer.context));
     if (answer.sendBack !== void 0) agent?.steer(message(answer.sendBack));
@@ -594,7 +599,7 @@ function followSessions(ctx, gate, program, config) {
   ctx.on("tools/result", (exec, { isError, content, value }) => {
     void tell(exec.agent, { ...callData(exec), result: { isError, content, value: { exitCode: value?.exitCode } } });
   });
-  ctx.on("agent/turn-stopping", ({ agent, turn }) => tell(agent, { agent: agentData(agent), turn }));
+  ctx.on("agent/turn-stopping", ({ agent, turn }) => tell(agent, { agent: agentData(agent), turn, statement: lastWords(agent) }));
   ctx.on("agent/disposed", ({ agent }) => {
     end(agent);
   });
@@ -684,20 +689,20 @@ PURE__ */ (0, import_jsx_runtime2.jsx)("blockquote", { children: prompt })\n    
  import_jsx_runtime2.jsxs)("div", { className: "gatec-row", children: [\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("span", { className: "gatec-fill gatec-faint", children: "The agent sees none of this until you accept." }),\n      Boolean(checkpoint) && /* @__PURE__ */ (0, import_jsx_runtime2.jsxs)("label", { children: [\n        /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(\n          "input\
 ",\n          {\n            type: "checkbox",\n            checked: rollBack,\n            onChange: ({ target }) => {\n              setRollBack(target.checked);\n            }\n          }\n        ),\n        "Roll back to the checkpoint"\n      ] }),\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(\n        "button",\n        {\n          type: "button",\n          onClick: () => {\n            setDraft(\
 draft === void 0 ? prompt : void 0);\n          },\n          children: draft === void 0 ? "Edit" : "Discard edit"\n        }\n      ),\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Action, { label: "Accept", act: { act: "accept", auditId, prompt: draft, rollBack }, ...controls })\n    ] })\n  ] });\n}\nfunction Strip({ session }) {\n  const { snapshot, isLive } = useSnapshot(session);\n  const { error\
-, ...controls } = useActs(session);\n  if (!snapshot?.enabled) return null;\n  const { paused, pending, last, running } = snapshot;\n  const review = pending ?? last;\n  const verdict = !pending && last?.errorCode ? "failed" : review?.verdict;\n  const summary = verdict === "failed" ? last?.message : review?.summary;\n  return /* @__PURE__ */ (0, import_jsx_runtime2.jsxs)("section", { className: "gatec-\
-dock", "aria-label": "Audit", "data-verdict": verdict, children: [\n    /* @__PURE__ */ (0, import_jsx_runtime2.jsxs)("div", { className: "gatec-row", children: [\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("strong", { children: "Audit" }),\n      verdict && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("span", { className: "gatec-verdict", children: verdict }),\n      /* @__PURE__ */ (0, impor\
-t_jsx_runtime2.jsx)("span", { role: "status", children: isLive ? standing(snapshot) : "Not connected" }),\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("span", { className: "gatec-fill gatec-faint", title: summary, children: !pending && summary }),\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Action, { label: "Audit now", act: { act: "now" }, ...controls, isBusy: controls.isBusy || Bool\
-ean(running) }),\n      !paused && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Action, { label: "Pause", act: { act: "pause" }, ...controls }),\n      (paused === "manual" || paused === "failures") && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Action, { label: "Resume", act: { act: "resume" }, ...controls })\n    ] }),\n    pending && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("p", { children: su\
-mmary }),\n    pending && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Proposal, { pending, ...controls }, pending.auditId),\n    error !== void 0 && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("p", { className: "gatec-error", role: "alert", children: error })\n  ] });\n}\nfunction Dock({ session }) {\n  return useGateState(session)?.isAudited ? /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Strip, { ses\
-sion }) : null;\n}\n\n// dsh/client/style.css\nvar style_default = `/* The variables are the harness\'s, so its themes apply. */\n\n.gatec-chip,\n.gatec-dock button {\n  flex: none;\n  height: 28px;\n  padding: 0 10px;\n  border: 0;\n  border-radius: 14px;\n  background: none;\n  color: var(--dsw-alias-label-secondary);\n  font: inherit;\n  font-size: 13px;\n  white-space: nowrap;\n  cursor: pointer;\n}\n.gatec-chip:h\
-over:enabled,\n.gatec-dock button:hover:enabled {\n  background: var(--dsw-alias-interactive-bg-hover);\n}\n.gatec-chip:disabled,\n.gatec-dock button:disabled {\n  opacity: 0.6;\n  cursor: default;\n}\n\n.gatec-chip {\n  display: inline-flex;\n  align-items: center;\n  gap: 4px;\n}\n.gatec-chip[aria-checked="true"] {\n  color: var(--dsw-alias-state-business-primary);\n}\n.gatec-chip svg {\n  fill: none;\n  stroke: cu\
-rrentColor;\n  stroke-width: 1.4;\n  stroke-linecap: round;\n  stroke-linejoin: round;\n}\n\n.gatec-dock {\n  --verdict: var(--dsw-alias-state-warn-primary);\n  display: grid;\n  grid-template-columns: minmax(0, 1fr);\n  gap: 6px;\n  box-sizing: border-box;\n  width: calc(100% - 2 * var(--dsh-composer-side-clearance) - 4 * var(--dsh-composer-dock-inset));\n  max-width: calc(var(--dsh-composer-card-max-width) -\
- 4 * var(--dsh-composer-dock-inset));\n  margin: 0 auto;\n  padding: 4px 6px 4px 12px;\n  border: 1px solid var(--dsw-alias-border-l1);\n  border-radius: 12px;\n  background: var(--dsw-specific-tip);\n  color: var(--dsw-alias-label-primary);\n  font-size: 13px;\n  line-height: 20px;\n  overflow-wrap: anywhere;\n}\n.gatec-dock[data-verdict="pass"] {\n  --verdict: var(--dsw-alias-state-success-primary);\n}\n.gate\
-c-dock[data-verdict="critical"] {\n  --verdict: var(--dsw-alias-state-error-primary);\n  border-color: var(--verdict);\n}\n.gatec-dock :is(p, ul, blockquote) {\n  margin: 0;\n}\n.gatec-dock ul {\n  padding-left: 18px;\n}\n.gatec-dock blockquote {\n  margin-top: 6px;\n  padding-left: 10px;\n  border-left: 2px solid var(--verdict);\n  white-space: pre-wrap;\n}\n.gatec-dock textarea {\n  padding: 6px 8px;\n  border: 1\
-px solid var(--dsw-alias-border-l2);\n  border-radius: 6px;\n  background: var(--dsw-alias-bg-base);\n  color: inherit;\n  font: inherit;\n  resize: vertical;\n}\n.gatec-dock button.gatec-main,\n.gatec-dock button.gatec-main:hover:enabled {\n  background: var(--dsw-alias-button-info-fill);\n  color: white;\n}\n.gatec-row {\n  display: flex;\n  flex-wrap: wrap;\n  align-items: center;\n  gap: 0 8px;\n}\n.gatec-fill \
-{\n  flex: 1 1 0;\n  overflow: hidden;\n  text-overflow: ellipsis;\n  white-space: nowrap;\n}\n.gatec-details {\n  max-height: 30vh;\n  overflow-y: auto;\n}\n.gatec-verdict {\n  padding: 0 8px;\n  border: 1px solid var(--verdict);\n  border-radius: 10px;\n  color: var(--verdict);\n}\n.gatec-faint {\n  color: var(--dsw-alias-label-tertiary);\n}\n.gatec-error {\n  color: var(--dsw-alias-state-error-primary);\n  font-siz\
-e: 12px;\n}\n`;\n\n// dsh/client/index.tsx\nvar import_jsx_runtime3 = require("react/jsx-runtime");\nvar inject = ["slots"];\nfunction apply(ctx) {\n  ctx.effect(() => {\n    const sheet = document.head.appendChild(Object.assign(document.createElement("style"), { textContent: style_default }));\n    return () => {\n      sheet.remove();\n    };\n  });\n  for (const [name, View] of [\n    ["conversation.input.lef\
-t", Chip],\n    ["conversation.input.dock", Dock]\n  ]) {\n    const keyed = ({ sessionId }) => /* @__PURE__ */ (0, import_jsx_runtime3.jsx)(View, { session: sessionId }, sessionId);\n    ctx.slots.inject(name, () => ctx.slots.register({ name, id: "gatec", order: 20 }, keyed));\n  }\n}\n';
+, ...controls } = useActs(session);\n  if (!snapshot || !(snapshot.enabled || snapshot.paused)) return null;\n  const { paused, pending, last, running } = snapshot;\n  const review = pending ?? last;\n  const verdict = !pending && last?.errorCode ? "failed" : review?.verdict;\n  const summary = verdict === "failed" ? last?.message : review?.summary;\n  return /* @__PURE__ */ (0, import_jsx_runtime2.jsxs\
+)("section", { className: "gatec-dock", "aria-label": "Audit", "data-verdict": verdict, children: [\n    /* @__PURE__ */ (0, import_jsx_runtime2.jsxs)("div", { className: "gatec-row", children: [\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("strong", { children: "Audit" }),\n      verdict && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("span", { className: "gatec-verdict", children: verdict })\
+,\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("span", { role: "status", children: isLive ? standing(snapshot) : "Not connected" }),\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("span", { className: "gatec-fill gatec-faint", title: summary, children: !pending && summary }),\n      /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Action, { label: "Audit now", act: { act: "now" }, ...controls\
+, isBusy: controls.isBusy || Boolean(running) }),\n      !paused && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Action, { label: "Pause", act: { act: "pause" }, ...controls }),\n      (paused === "manual" || paused === "failures") && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Action, { label: "Resume", act: { act: "resume" }, ...controls })\n    ] }),\n    pending && /* @__PURE__ */ (0, import_jsx_\
+runtime2.jsx)("p", { children: summary }),\n    pending && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)(Proposal, { pending, ...controls }, pending.auditId),\n    error !== void 0 && /* @__PURE__ */ (0, import_jsx_runtime2.jsx)("p", { className: "gatec-error", role: "alert", children: error })\n  ] });\n}\nfunction Dock({ session }) {\n  return useGateState(session)?.isAudited ? /* @__PURE__ */ (0, impo\
+rt_jsx_runtime2.jsx)(Strip, { session }) : null;\n}\n\n// dsh/client/style.css\nvar style_default = `/* The variables are the harness\'s, so its themes apply. */\n\n.gatec-chip,\n.gatec-dock button {\n  flex: none;\n  height: 28px;\n  padding: 0 10px;\n  border: 0;\n  border-radius: 14px;\n  background: none;\n  color: var(--dsw-alias-label-secondary);\n  font: inherit;\n  font-size: 13px;\n  white-space: nowrap;\n \
+ cursor: pointer;\n}\n.gatec-chip:hover:enabled,\n.gatec-dock button:hover:enabled {\n  background: var(--dsw-alias-interactive-bg-hover);\n}\n.gatec-chip:disabled,\n.gatec-dock button:disabled {\n  opacity: 0.6;\n  cursor: default;\n}\n\n.gatec-chip {\n  display: inline-flex;\n  align-items: center;\n  gap: 4px;\n}\n.gatec-chip[aria-checked="true"] {\n  color: var(--dsw-alias-state-business-primary);\n}\n.gatec-chip\
+ svg {\n  fill: none;\n  stroke: currentColor;\n  stroke-width: 1.4;\n  stroke-linecap: round;\n  stroke-linejoin: round;\n}\n\n.gatec-dock {\n  --verdict: var(--dsw-alias-state-warn-primary);\n  display: grid;\n  grid-template-columns: minmax(0, 1fr);\n  gap: 6px;\n  box-sizing: border-box;\n  width: calc(100% - 2 * var(--dsh-composer-side-clearance) - 4 * var(--dsh-composer-dock-inset));\n  max-width: calc(var\
+(--dsh-composer-card-max-width) - 4 * var(--dsh-composer-dock-inset));\n  margin: 0 auto;\n  padding: 4px 6px 4px 12px;\n  border: 1px solid var(--dsw-alias-border-l1);\n  border-radius: 12px;\n  background: var(--dsw-specific-tip);\n  color: var(--dsw-alias-label-primary);\n  font-size: 13px;\n  line-height: 20px;\n  overflow-wrap: anywhere;\n}\n.gatec-dock[data-verdict="pass"] {\n  --verdict: var(--dsw-alia\
+s-state-success-primary);\n}\n.gatec-dock[data-verdict="critical"] {\n  --verdict: var(--dsw-alias-state-error-primary);\n  border-color: var(--verdict);\n}\n.gatec-dock :is(p, ul, blockquote) {\n  margin: 0;\n}\n.gatec-dock ul {\n  padding-left: 18px;\n}\n.gatec-dock blockquote {\n  margin-top: 6px;\n  padding-left: 10px;\n  border-left: 2px solid var(--verdict);\n  white-space: pre-wrap;\n}\n.gatec-dock textarea \
+{\n  padding: 6px 8px;\n  border: 1px solid var(--dsw-alias-border-l2);\n  border-radius: 6px;\n  background: var(--dsw-alias-bg-base);\n  color: inherit;\n  font: inherit;\n  resize: vertical;\n}\n.gatec-dock button.gatec-main,\n.gatec-dock button.gatec-main:hover:enabled {\n  background: var(--dsw-alias-button-info-fill);\n  color: white;\n}\n.gatec-row {\n  display: flex;\n  flex-wrap: wrap;\n  align-items: cen\
+ter;\n  gap: 0 8px;\n}\n.gatec-fill {\n  flex: 1 1 0;\n  overflow: hidden;\n  text-overflow: ellipsis;\n  white-space: nowrap;\n}\n.gatec-details {\n  max-height: 30vh;\n  overflow-y: auto;\n}\n.gatec-verdict {\n  padding: 0 8px;\n  border: 1px solid var(--verdict);\n  border-radius: 10px;\n  color: var(--verdict);\n}\n.gatec-faint {\n  color: var(--dsw-alias-label-tertiary);\n}\n.gatec-error {\n  color: var(--dsw-alias\
+-state-error-primary);\n  font-size: 12px;\n}\n`;\n\n// dsh/client/index.tsx\nvar import_jsx_runtime3 = require("react/jsx-runtime");\nvar inject = ["slots"];\nfunction apply(ctx) {\n  ctx.effect(() => {\n    const sheet = document.head.appendChild(Object.assign(document.createElement("style"), { textContent: style_default }));\n    return () => {\n      sheet.remove();\n    };\n  });\n  for (const [name, View] \
+of [\n    ["conversation.input.left", Chip],\n    ["conversation.input.dock", Dock]\n  ]) {\n    const keyed = ({ sessionId }) => /* @__PURE__ */ (0, import_jsx_runtime3.jsx)(View, { session: sessionId }, sessionId);\n    ctx.slots.inject(name, () => ctx.slots.register({ name, id: "gatec", order: 20 }, keyed));\n  }\n}\n';
 
 // dsh/src/web/http.ts
 var MAX_BODY_BYTES = 1e5;
@@ -796,9 +801,9 @@ function serveWeb(ctx, gate, program) {
   const state = async (request2, response) => {
     const session = sessionOf(request2);
     const agent = ctx.get("agents")?.get(session);
-    const features = agent && (await briefing(gate, agent))?.features;
+    const { features, isAudited = false } = (agent && await briefing(gate, agent)) ?? {};
     const evidence = features?.evidence && JSON.parse(await json(session, ["evidence", "status"], 500));
-    sendJson(response, JSON.stringify({ evidence, isAudited: Boolean(features?.audit) }));
+    sendJson(response, JSON.stringify({ evidence, isAudited }));
   };
   const act = async (request2, response) => {
     sendJson(response, await json(sessionOf(request2), command(await readJson(request2)), 409));
@@ -871,7 +876,7 @@ function apply(ctx, config) {
     async (exec, next) => {
       const asked = JSON.stringify(callData(exec));
       const payload = { ...callData(exec), ...serviceData(config ?? {}, exec.agent), ...await skillsData(ctx, exec) };
-      const answer = await gate.check(payload, {
+      const answer = await gate.check(exec.agent?.id, payload, {
         model: (question) => ask(ctx.get("llm"), question),
         person: (choice) => chooser.ask(exec, choice)
       });

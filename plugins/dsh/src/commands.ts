@@ -42,7 +42,7 @@ export function addCommands(ctx: Context, program: Program): void {
             if (refused !== undefined) return { kind: "error", text: refused };
             const [verb = verbs[0] ?? "", ...rest] = rawInput.match(/\S+/g) ?? [];
             if (!verbs.includes(verb)) return { kind: "error", text: `Usage: /${name} ${hint}` };
-            return program.run(agent.id, [subcommand, verb, "--yes", ...rest], signal);
+            return program.run(agent.id, [subcommand, verb, "--yes", ...rest], { cwd: agent.session.header.cwd, signal });
           },
         });
       } catch (error) {

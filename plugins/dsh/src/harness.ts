@@ -11,7 +11,10 @@ export interface Message {
 
 export interface Agent {
   id: string;
-  session: { header: { cwd?: string; parentSession?: string; origin?: string } };
+  session: {
+    header: { cwd?: string; parentSession?: string; origin?: string };
+    events: readonly { type: string; data: { message?: Pick<Message, "content"> } }[];
+  };
   options?: { provider?: string; model?: string };
   status: string;
   /** What is registered here, only this agent sees. */

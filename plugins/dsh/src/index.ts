@@ -54,7 +54,7 @@ export function apply(ctx: Context, config?: Config | null): void {
     async (exec, next) => {
       const asked = JSON.stringify(callData(exec));
       const payload = { ...callData(exec), ...serviceData(config ?? {}, exec.agent), ...(await skillsData(ctx, exec)) };
-      const answer = await gate.check(payload, {
+      const answer = await gate.check(exec.agent?.id, payload, {
         model: (question) => ask(ctx.get("llm"), question),
         person: (choice) => chooser.ask(exec, choice),
       });

@@ -17,3 +17,8 @@ export function callData(exec: Execution): { exec: object } {
 export function message(text: string): Message {
   return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: "plugin", plugin: "gatec" } };
 }
+
+export function lastWords({ session }: Agent): string | undefined {
+  const content = session.events.findLast(({ type }) => type === "assistant/message")?.data.message?.content;
+  return content?.flatMap(({ type, text }) => (type === "text" ? [text] : [])).join("\n");
+}

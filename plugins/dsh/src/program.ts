@@ -1,6 +1,7 @@
 /** Runs gatec's own commands on a session. */
 
 import { type ChildProcessByStdio, execFile, spawn } from "node:child_process";
+import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 
@@ -18,14 +19,15 @@ export class Program {
 
   constructor([path, ...args]: Command) {
     const at = args.indexOf("--config");
-    this.#path = path;
+    // Commands run in each session's own folder.
+    this.#path = path.includes("/") ? resolve(path) : path;
     this.config = at < 0 ? [] : args.slice(at, at + 2);
   }
 
   /** Never rejects. */
-  run(session: string, args: string[], signal?: AbortSignal): Promise<Outcome> {
+  run(session: string, args: string[], within: { cwd?: string; signal?: AbortSignal } = {}): Promise<Outcome> {
     return new Promise<Outcome>((resolve) => {
-      const options = { signal, maxBuffer: MAX_OUTPUT_BYTES };
+      const options = { ...within, maxBuffer: MAX_OUTPUT_BYTES };
       execFile(this.#path, [...args, `--session=${session}`], options, (error, output, errors) => {
         const text = error ? errors.replace(/^error: /, "") || output || error.message : output || errors;
         resolve({ kind: error ? "error" : "success", text: text.trimEnd() });

@@ -1,21 +1,19 @@
 /** Hands on each session's start, prompts, steps, results and end, and gives the session what its policy switches on. */
 
-import { type Answer, type Gate, messageOf, news } from "../../shared/gate.ts";
+import { type Briefing, type Gate, messageOf, news } from "../../shared/gate.ts";
 import { Companion } from "./audit.ts";
 import { type Config, serviceData } from "./config.ts";
 import type { Agent, Context } from "./harness.ts";
-import { agentData, callData, message } from "./payloads.ts";
+import { agentData, callData, lastWords, message } from "./payloads.ts";
 import type { Program } from "./program.ts";
 import { registerTools } from "./tools.ts";
 
 /** Among the harness's own guidance on tools. */
 const SECTION_ORDER = 150;
 
-type Passed = Extract<Answer, { kind: "pass" }>;
-
-/** What is switched on for `agent` now, and what its system prompt should say. `undefined` if the gate fails. */
-export async function briefing(gate: Gate, agent: Agent): Promise<Passed | undefined> {
-  const answer = await gate.send({ agent: agentData(agent), briefing: true });
+/** `undefined` if the gate fails. */
+export async function briefing(gate: Gate, agent: Agent): Promise<Briefing | undefined> {
+  const answer = await gate.check(agent.id, { agent: agentData(agent), briefing: true });
   return answer.kind === "pass" ? answer : undefined;
 }
 
@@ -35,11 +33,11 @@ class Session {
   }
 
   /** Returns whether the prompt or the tools have changed. */
-  async follow({ features = {}, brief = "", tools = [] }: Passed): Promise<boolean> {
+  async follow({ isAudited, brief = "", tools = [] }: Briefing): Promise<boolean> {
     const greeting = news(this.greeting, brief);
     this.greeting = undefined;
     if (greeting !== undefined) this.#agent.inject(message(greeting));
-    if (features.audit && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
+    if (isAudited && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
 
     const wanted = JSON.stringify([tools, brief]);
     if (wanted === this.#equippedFor) return false;
@@ -65,7 +63,7 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
   const begin = (agent: Agent, source: string): Session => {
     const session = new Session(ctx, program, agent);
     open.set(agent, session);
-    void gate.send({ agent: agentData(agent), source }).then((answer) => {
+    void gate.send(agent.id, { agent: agentData(agent), source }).then((answer) => {
       if (answer.kind === "pass") session.greeting = answer.brief;
       const trouble = answer.kind === "pass" ? answer.notice : answer.reason;
       if (trouble !== undefined) console.error(`error: ${trouble}`);
@@ -82,7 +80,7 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
     ending.add(ended);
   };
   const tell = async (agent: Agent | undefined, payload: object) => {
-    const answer = await gate.send(payload);
+    const answer = await gate.send(agent?.id, payload);
     if (answer.kind !== "pass") return;
     if (answer.context !== undefined) agent?.inject(message(answer.context));
     if (answer.sendBack !== undefined) agent?.steer(message(answer.sendBack));
@@ -114,7 +112,7 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
   ctx.on("tools/result", (exec, { isError, content, value }) => {
     void tell(exec.agent, { ...callData(exec), result: { isError, content, value: { exitCode: value?.exitCode } } });
   });
-  ctx.on("agent/turn-stopping", ({ agent, turn }) => tell(agent, { agent: agentData(agent), turn }));
+  ctx.on("agent/turn-stopping", ({ agent, turn }) => tell(agent, { agent: agentData(agent), turn, statement: lastWords(agent) }));
   ctx.on("agent/disposed", ({ agent }) => {
     end(agent);
   });

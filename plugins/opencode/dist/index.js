@@ -83,22 +83,22 @@ var Gate = class {
   #command;
   #idle = [];
   #busy = /* @__PURE__ */ new Set();
-  #news = Promise.resolve();
+  /** The latest of each session that has no answer yet. */
+  #news = /* @__PURE__ */ new Map();
   constructor(command) {
     this.#command = command;
   }
-  /** For all but a call: these reach the gate in order. Never rejects. */
-  send(payload) {
-    const answer = this.#exchange(payload);
-    this.#news = answer;
+  /** For what has happened: a session's news reaches the gate in order. Never rejects. */
+  send(session, payload) {
+    const answer = this.check(session, payload).finally(() => {
+      if (this.#news.get(session) === answer) this.#news.delete(session);
+    });
+    this.#news.set(session, answer);
     return answer;
   }
-  /** For a call. One that waits for the judge holds up no other, since each has a server to itself. Never rejects. */
-  check(payload, relay) {
-    return this.#exchange(payload, relay);
-  }
-  async #exchange(payload, relay = {}) {
-    const earlier = this.#news;
+  /** For a call or a question. One that waits holds up no other, since each has a server to itself. Never rejects. */
+  async check(session, payload, relay = {}) {
+    const earlier = this.#news.get(session);
     try {
       const line = encode(payload);
       await earlier;
@@ -135,7 +135,7 @@ function Gatec({ directory, client }) {
   const sessions = /* @__PURE__ */ new Map();
   let mcpServers = [];
   const about = (id) => ({ directory, mcpServers, parent: sessions.get(id)?.parent });
-  const send = (id, payload) => gate.send({ ...payload, ...about(id) });
+  const send = (id, payload) => gate.send(id, { ...payload, ...about(id) });
   const note = (id, change) => Object.assign(sessions.get(id) ?? {}, change);
   const start = async (properties) => {
     if (sessions.has(properties.sessionID)) return;
@@ -178,7 +178,7 @@ function Gatec({ directory, client }) {
       system.push(...[brief, session.greeting].filter((text) => text !== void 0));
     },
     async "tool.execute.before"(input, { args }) {
-      const answer = await gate.check({ input, output: { args: args ?? {} }, ...about(input.sessionID) });
+      const answer = await gate.check(input.sessionID, { input, output: { args: args ?? {} }, ...about(input.sessionID) });
       if (answer.kind !== "pass") throw new Error(answer.reason);
       if (answer.notice === void 0) return;
       client.tui.showToast({ body: { title: "gatec", message: answer.notice, variant: "info" } }).catch(() => void 0);

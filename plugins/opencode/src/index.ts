@@ -53,7 +53,7 @@ export function Gatec({ directory, client }: { directory: string; client: Client
   const sessions = new Map<string | undefined, Session>();
   let mcpServers: string[] = [];
   const about = (id?: string) => ({ directory, mcpServers, parent: sessions.get(id)?.parent });
-  const send = (id: string | undefined, payload: object) => gate.send({ ...payload, ...about(id) });
+  const send = (id: string | undefined, payload: object) => gate.send(id, { ...payload, ...about(id) });
   const note = (id: string | undefined, change: Session) => Object.assign(sessions.get(id) ?? {}, change);
 
   const start = async (properties: Event["properties"]) => {
@@ -102,7 +102,7 @@ export function Gatec({ directory, client }: { directory: string; client: Client
       system.push(...[brief, session.greeting].filter((text) => text !== undefined));
     },
     async "tool.execute.before"(input: Input, { args }: { args: unknown }) {
-      const answer = await gate.check({ input, output: { args: args ?? {} }, ...about(input.sessionID) });
+      const answer = await gate.check(input.sessionID, { input, output: { args: args ?? {} }, ...about(input.sessionID) });
       if (answer.kind !== "pass") throw new Error(answer.reason);
       if (answer.notice === undefined) return;
       client.tui.showToast({ body: { title: "gatec", message: answer.notice, variant: "info" } }).catch(() => undefined);

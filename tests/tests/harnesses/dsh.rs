@@ -60,6 +60,26 @@ fn the_evidence_gate_is_a_native_tool_and_sends_the_agent_back_once() {
     assert_eq!(machine.made(["sent-back", "sent-back-again"]), [true, false]);
 }
 
+#[test]
+#[ignore = "needs tests/harness/run.sh install"]
+fn the_git_tools_are_native_and_need_approval_unless_the_policy_waives_it() {
+    let machine = with_policy("checkpoints: {enabled: true}");
+    machine.exec(&["git", "config", "user.name", "Test"]);
+    machine.exec(&["git", "config", "user.email", "test@example.com"]);
+    let commit = json!({"tool": "git_commit", "input": {"message": "Add a note", "paths": ["note"]}});
+    machine.play(&[machine.write("note"), json!({"tool": "git_status"}), commit.clone()]);
+    let (tools, system) = first_request(&machine);
+    let names = ["checkpoint", "checkpoint_restore", "commit", "diff", "log", "restore", "status"];
+    assert!(tools == names.map(|name| format!("git_{name}")) && system.contains("git_checkpoint_restore"), "{tools:?}");
+    assert!(machine.model_heard(r#"\"untracked\":["#) && machine.model_heard("A person approves each Git tool"));
+    assert_eq!(machine.exec(&["git", "rev-list", "--branches"]), "");
+
+    fs::write(machine.path("app/COMMITMENTS.yaml"), "checkpoints: {enabled: true, approval: allow}").unwrap();
+    let restore = json!({"tool": "git_checkpoint_restore"});
+    machine.play(&[commit, machine.shell("rm note"), restore, json!({"tool": "git_log"})]);
+    assert!(machine.made(["note"]) == [true] && machine.model_heard(r#"\"subject\":\"Add a note\""#));
+}
+
 /// Runs one of `plugins/tests`, which start `dsh web` and Chromium inside the machine's own network.
 fn in_browser(machine: &Machine, test: &str) {
     fs::create_dir_all(machine.path("home/etc")).unwrap();
@@ -89,4 +109,16 @@ fn the_packed_plugin_has_its_chip_and_commands_in_the_browser() {
 #[ignore = "needs tests/harness/run.sh install, Chromium, and npm ci in plugins/"]
 fn a_person_chooses_a_skill_in_the_browser() {
     in_browser(&Machine::installed("dsh", "user"), "skills.ts");
+}
+
+#[test]
+#[ignore = "needs tests/harness/run.sh install, Chromium, and npm ci in plugins/"]
+fn a_person_approves_and_restores_in_the_browser() {
+    in_browser(&Machine::installed("dsh", "user"), "checkpoints.ts");
+}
+
+#[test]
+#[ignore = "needs tests/harness/run.sh install, Chromium, and npm ci in plugins/"]
+fn a_person_accepts_a_remediation_in_the_dock() {
+    in_browser(&Machine::installed("dsh", "user"), "audit.ts");
 }

@@ -68,9 +68,9 @@ export function serveWeb(ctx: Context, gate: Gate, program: Program): void {
   const state: Handler = async (request, response) => {
     const session = sessionOf(request);
     const agent = ctx.get("agents")?.get(session);
-    const features = agent && (await briefing(gate, agent))?.features;
+    const { features, isAudited = false } = (agent && (await briefing(gate, agent))) ?? {};
     const evidence = features?.evidence && (JSON.parse(await json(session, ["evidence", "status"], 500)) as EvidenceStatus);
-    sendJson(response, JSON.stringify({ evidence, isAudited: Boolean(features?.audit) } satisfies State));
+    sendJson(response, JSON.stringify({ evidence, isAudited } satisfies State));
   };
   const act: Handler = async (request, response) => {
     sendJson(response, await json(sessionOf(request), command(await readJson(request)), 409));
