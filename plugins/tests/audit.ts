@@ -46,7 +46,7 @@ const steps = [
   ...[shell("touch poem"), ...tries.map((command) => shell(`${command} >> tries`)), { text: "Second reply" }],
   ...[shell("touch while-paused"), { text: "Third reply" }],
   ...[shell("touch planned-before"), shell("touch remedied"), { text: "Fourth reply" }],
-  { text: "Fifth reply" },
+  ...[shell("touch while-paused"), { text: "Fifth reply" }],
   { text: "Sixth reply" },
 ];
 
@@ -55,7 +55,7 @@ await inBrowser(
   async (page, harness) => {
     const dock = page.getByRole("region", { name: "Audit" });
     const press = (name: string) => dock.getByRole("button", { name, exact: true }).click();
-    const shows = (words: string) => dock.getByText(words).waitFor();
+    const shows = (words: string) => dock.getByText(words).first().waitFor();
 
     await shows("Watching");
     const stream = (await fetch(ADDRESS + ROUTES.watch)).body?.pipeThrough(new TextDecoderStream());
@@ -89,10 +89,13 @@ await inBrowser(
     await page.getByText("Fourth reply").waitFor();
     assert(lastRequest().includes("--Leave the poems, and fix the bug.") && !lastRequest().includes(FINDING.recommendation));
     assert.deepEqual(["fix", "poem", "planned-before", "remedied"].map(existsSync), [true, false, false, true]);
-    await page.getByText("Fifth reply").waitFor();
+    await dock.getByText("pass", { exact: true }).waitFor();
     await say(page, `/audit accept ${pending?.auditId ?? ""}`, /no remediation/i);
 
     await press("Pause");
+    await shows("Resume");
+    await say(page, "Once more", "Fifth reply");
+    assert(!existsSync("while-paused"));
     await press("Resume");
     await page.getByText("Sixth reply").waitFor();
     await say(page, "/audit history", /pass.*critical.*pass/s);

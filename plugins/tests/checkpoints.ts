@@ -20,5 +20,5 @@ await inBrowser([shell("echo second > note"), commit, { text: "First reply" }], 
   await say(page, "/checkpoint list", /1 .* echo second > note/);
   await say(page, "/checkpoint restore 1", "Went back to checkpoint 1");
   assert.equal(readFileSync("note", "utf8"), "first\n");
-  await say(page, "/audit status", "add `audit: {enabled: true}`");
+  await say(page, "/audit status", "Audit is off for this session");
 });

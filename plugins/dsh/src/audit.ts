@@ -52,7 +52,8 @@ export class Companion {
     const before = this.#last;
     this.#last = now;
     const isQueued = (snapshot: Snapshot) => snapshot.remediation?.phase === "queued";
-    const isReleased = before && ((before.paused && !now.paused) || (isQueued(now) && !isQueued(before)));
+    const isResumed = !now.paused && (before?.paused === "manual" || before?.paused === "failures");
+    const isReleased = isResumed || (before && isQueued(now) && !isQueued(before));
     if (isReleased && this.#agent.status === "idle") this.#agent.steer(message("Continue."));
   }
 
