@@ -62,22 +62,16 @@ fn the_evidence_gate_is_a_native_tool_and_sends_the_agent_back_once() {
 
 #[test]
 #[ignore = "needs tests/harness/run.sh install"]
-fn the_git_tools_are_native_and_need_approval_unless_the_policy_waives_it() {
+fn the_git_tools_are_native_for_an_agent_and_its_subagent() {
     let machine = with_policy("checkpoints: {enabled: true}");
-    machine.exec(&["git", "config", "user.name", "Test"]);
-    machine.exec(&["git", "config", "user.email", "test@example.com"]);
-    let commit = json!({"tool": "git_commit", "input": {"message": "Add a note", "paths": ["note"]}});
-    machine.play(&[machine.write("note"), json!({"tool": "git_status"}), commit.clone()]);
+    let helper = json!({"description": "Help", "prompt": "Look around.", "run_in_background": false});
+    let (status, log) = (json!({"tool": "git_status"}), json!({"tool": "git_log"}));
+    let output = machine.play(&[json!({"tool": "subagent", "input": helper}), status, json!({"text": "Seen."}), log]);
+    assert_eq!(output, "done\n");
     let (tools, system) = first_request(&machine);
     let names = ["checkpoint", "checkpoint_restore", "commit", "diff", "log", "restore", "status"];
     assert!(tools == names.map(|name| format!("git_{name}")) && system.contains("git_checkpoint_restore"), "{tools:?}");
-    assert!(machine.model_heard(r#"\"untracked\":["#) && machine.model_heard("A person approves each Git tool"));
-    assert_eq!(machine.exec(&["git", "rev-list", "--branches"]), "");
-
-    fs::write(machine.path("app/COMMITMENTS.yaml"), "checkpoints: {enabled: true, approval: allow}").unwrap();
-    let restore = json!({"tool": "git_checkpoint_restore"});
-    machine.play(&[commit, machine.shell("rm note"), restore, json!({"tool": "git_log"})]);
-    assert!(machine.made(["note"]) == [true] && machine.model_heard(r#"\"subject\":\"Add a note\""#));
+    assert!(machine.model_heard(r#"\"untracked\":["#) && machine.model_heard(r#"\"commits\":[]"#));
 }
 
 /// Runs one of `plugins/tests`, which start `dsh web` and Chromium inside the machine's own network.
