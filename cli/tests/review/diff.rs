@@ -122,6 +122,33 @@ fn manifests_are_compared_by_what_each_pod_gets() {
 }
 
 #[test]
+fn steps_and_suspend_change_no_verdict_but_can_leave_a_gap() {
+    let user = User::new();
+    let set = |name: &str, programs: &[&str], keys: &str| {
+        let rules =
+            programs.iter().map(|program| format!("{{id: {program}, statement: No., match: {{run: {program}}}}}"));
+        let rules = Vec::from_iter(rules).join(", ");
+        format!(
+            "---\napiVersion: gatec.dev/v1alpha1\nkind: ClusterCommitmentSet\nmetadata: {{name: {name}}}\nspec: {{commitments: [{rules}], {keys}}}\n"
+        )
+    };
+    let (plain, steps) = (set("a", &["rm"], ""), "rollout: {steps: [{percent: 10, for: 1h}]}");
+    for keys in [steps, "suspend: true", "suspend: false", "rollout: {minPods: 3}"] {
+        assert_eq!(user.between(&plain, &set("a", &["rm"], keys), "reason"), [""; 0]);
+    }
+    assert_eq!(user.between(&plain, &set("a", &["rm", "dd"], steps), "after"), ["stricter dd block"]);
+    let held = user.between(&plain, &set("a", &["rm", "dd"], "suspend: true"), "after");
+    assert_eq!(held, ["unproven ClusterCommitmentSet a -", "stricter dd block"]);
+
+    let both = plain + &set("b", &["dd"], "");
+    assert_eq!(user.between(&both, &set("a", &["rm", "dd"], ""), "reason"), [""; 0]);
+    assert_eq!(
+        user.between(&both, &set("a", &["rm", "dd"], steps), "reason"),
+        ["weaker dd `ClusterCommitmentSet b` was removed; this holds until `ClusterCommitmentSet a` has rolled out"]
+    );
+}
+
+#[test]
 fn an_emitted_bundle_is_followed() {
     let user = User::new();
     user.write("app/old.yaml", POLICY);

@@ -10,7 +10,7 @@ use gatec_gate::rule::Mode;
 use kube::ResourceExt;
 use kube::runtime::reflector::Store;
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::shelf::{Found, Shelf};
 use super::{living, meters, rollout};
@@ -19,6 +19,9 @@ use crate::catalog::{Catalog, Entry, Publisher};
 
 /// How long a start waits for the stored bundles to be checked. After that, those that are slow hold their own agents.
 const FIRST_CHECKS: Duration = Duration::from_secs(5);
+
+/// A set whose status cannot be written, for its size or for want of a leader, counts as broken after this.
+const UNREPORTED: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Sources {
@@ -29,14 +32,20 @@ pub struct Sources {
 pub async fn run(sources: Sources, shelf: Arc<Shelf>, mut listing: watch::Receiver<usize>, publisher: Publisher) {
     listing.wait_for(|count| *count == 0).await.map(drop).ok();
     let patience = Instant::now() + FIRST_CHECKS;
-    let mut in_force = HashMap::new();
+    let mut memory = HashMap::new();
     loop {
-        let mut round =
-            Round { shelf: &shelf, before: in_force, after: HashMap::new(), entries: Vec::new(), is_checking: false };
+        let mut round = Round {
+            shelf: &shelf,
+            began: Instant::now(),
+            before: memory,
+            after: HashMap::new(),
+            entries: Vec::new(),
+            is_checking: false,
+        };
         living(&sources.cluster_sets).iter().for_each(|set| round.add(&**set));
         living(&sources.sets).iter().for_each(|set| round.add(&**set));
-        in_force = round.after;
-        shelf.retain(|uid| in_force.contains_key(uid));
+        memory = round.after;
+        shelf.retain(|uid| memory.contains_key(uid));
         let is_warm = publisher.borrow().is_warm();
         if !is_warm && round.is_checking && timeout_at(patience, listing.changed()).await.is_ok() {
             continue;
@@ -46,19 +55,29 @@ pub async fn run(sources: Sources, shelf: Arc<Shelf>, mut listing: watch::Receiv
         if !is_warm {
             tracing::info!("ready");
         }
-        if listing.changed().await.is_err() {
-            return;
+        let ends = memory.values().filter_map(|kept| kept.awaited_until).filter(|end| *end > round.began).min();
+        tokio::select! {
+            changed = listing.changed() => if changed.is_err() { return },
+            () = sleep_until(ends.unwrap_or(round.began)), if ends.is_some() => {}
         }
     }
 }
 
-/// By the set's UID, the last entry that had its bundles.
-type InForce = HashMap<String, Option<Entry>>;
+/// What is kept of a set from round to round.
+#[derive(Default)]
+struct Kept {
+    /// The last entry that had its bundles.
+    in_force: Option<Entry>,
+    /// Until when new agents wait for a spec that its status says nothing of.
+    awaited_until: Option<Instant>,
+}
 
 struct Round<'a> {
     shelf: &'a Arc<Shelf>,
-    before: InForce,
-    after: InForce,
+    began: Instant,
+    /// By the set's UID.
+    before: HashMap<String, Kept>,
+    after: HashMap<String, Kept>,
     entries: Vec<Entry>,
     is_checking: bool,
 }
@@ -68,13 +87,20 @@ impl Round<'_> {
         let (uid, no_status) = (set.uid().unwrap_or_default(), SetStatus::default());
         let status = set.reported().unwrap_or(&no_status);
         self.shelf.tidy(set);
+        let kept = self.before.remove(&uid).unwrap_or_default();
         let mut entry = self.serve(set, status);
         // A status can arrive before its RuleBundles do.
         if entry.as_ref().is_some_and(|entry| entry.bundle.is_err()) {
-            entry = self.before.remove(&uid).flatten().or(entry);
+            entry = kept.in_force.or(entry);
         }
-        self.after.insert(uid, entry.clone().filter(|entry| entry.bundle.is_ok()));
-        self.entries.extend(entry.into_iter().chain(awaited(set, status)));
+        let mut awaited = awaited(set, status);
+        let mut awaited_until = None;
+        if let Some(awaited) = awaited.as_mut().filter(|awaited| !awaited.is_optional) {
+            awaited.is_optional =
+                *awaited_until.insert(kept.awaited_until.unwrap_or(self.began + UNREPORTED)) <= self.began;
+        }
+        self.after.insert(uid, Kept { in_force: entry.clone().filter(|entry| entry.bundle.is_ok()), awaited_until });
+        self.entries.extend(entry.into_iter().chain(awaited));
     }
 
     fn serve(&mut self, set: &impl Set, status: &SetStatus) -> Option<Entry> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gatec_gate::rule::Mode;
 
-use super::sets::{Fleet, Set};
+use super::sets::Set;
 use crate::selector::Labels;
 
 /// Kubernetes gives every namespace this label, with its name.
@@ -28,15 +28,15 @@ impl Audience<'_> {
 type Axis<'a> = ((bool, &'a str), Vec<Option<String>>);
 
 /// The sorts whose policies change, less those that show nothing that another does not. `None` if there are too many.
-pub(super) fn affected(fleets: &[Fleet; 2]) -> Option<Vec<Audience<'_>>> {
-    let all = || fleets.iter().flat_map(|fleet| &fleet.sets);
+pub(super) fn affected(fleets: [&[Set]; 2]) -> Option<Vec<Audience<'_>>> {
+    let all = || fleets.into_iter().flatten();
     let named = BTreeSet::from_iter(all().filter_map(|set| set.namespace.as_deref()));
     // By the policies that go and come: each audience, with the policies that stay.
     let mut found = BTreeMap::<[Vec<usize>; 2], Vec<(BTreeSet<usize>, Audience)>>::new();
     let mut sorts = 0_usize;
     for namespace in [None].into_iter().chain(named.iter().copied().map(Some)) {
         let is_here = |set: &&Set| set.namespace.is_none() || set.namespace.as_deref() == namespace;
-        let here = fleets.each_ref().map(|fleet| Vec::from_iter(fleet.sets.iter().filter(is_here)));
+        let here = fleets.map(|sets| Vec::from_iter(sets.iter().filter(is_here)));
         let axes = axes(here.iter().flatten().copied(), namespace, &named);
         let count = axes.iter().try_fold(1_usize, |count, (_, values)| count.checked_mul(values.len()))?;
         sorts = sorts.checked_add(count).filter(|sorts| *sorts <= MAX_SORTS)?;

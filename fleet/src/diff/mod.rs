@@ -25,7 +25,46 @@ pub fn compare(old: Input, new: Input) -> Result<Vec<Change>, Error> {
     let unread = BTreeSet::from_iter(fleets.iter().flat_map(|fleet| fleet.unread.clone()));
     fleets.iter_mut().for_each(|fleet| fleet.sets.retain(|set| !unread.contains(&set.label)));
 
-    let audiences = audience::affected(&fleets).filter(|audiences| audiences.len() <= MAX_AUDIENCES);
+    let [old, new] = fleets.each_ref().map(|fleet| &fleet.sets[..]);
+    changes.extend(compare_sets([old, new], &pool)?);
+    changes.extend(in_the_meantime(old, new, &pool)?);
+    diff::tidy(&mut changes);
+    Ok(changes)
+}
+
+/// A set that is suspended or has steps keeps its old rules for a while, so it cannot yet cover what another drops.
+fn in_the_meantime(old: &[Set], new: &[Set], pool: &Pool) -> Result<Vec<Change>, Error> {
+    let mut changes = Vec::new();
+    for (at, set) in new.iter().enumerate() {
+        let Some(before) = old.iter().find(|before| before.label == set.label) else { continue };
+        let is_same_policy = (before.policy, before.mode) == (set.policy, set.mode);
+        let until = match (set.is_suspended, set.has_steps) {
+            _ if is_same_policy && (&before.pods, &before.namespaces) == (&set.pods, &set.namespaces) => continue,
+            (true, _) => "is no longer suspended",
+            (false, true) if !is_same_policy && set.mode == Mode::Enforce => "has rolled out",
+            _ => continue,
+        };
+        if set.is_suspended {
+            let reason = "it is suspended, so its change reaches no pod yet".into();
+            changes.push(Change {
+                location: set.location.clone(),
+                ..Change::stated(Direction::Unproven, &set.label, reason)
+            });
+        }
+        let mut meantime = new.to_vec();
+        meantime[at] = before.clone();
+        let gaps = compare_sets([old, &meantime], pool)?.into_iter().filter(|it| it.direction != Direction::Stricter);
+        changes.extend(gaps.map(|gap| {
+            let cause = gap.reason.as_ref().map(|reason| format!("{reason}; ")).unwrap_or_default();
+            Change { reason: Some(format!("{cause}this holds until `{}` {until}", set.label)), ..gap }
+        }));
+    }
+    Ok(changes)
+}
+
+fn compare_sets(fleets: [&[Set]; 2], pool: &Pool) -> Result<Vec<Change>, Error> {
+    let mut changes = Vec::new();
+    let audiences = audience::affected(fleets).filter(|audiences| audiences.len() <= MAX_AUDIENCES);
     if audiences.is_none() {
         let reason = "the selectors divide the pods into too many sorts to compare; compare fewer sets at a time";
         changes.push(Change::stated(Direction::Unproven, "selectors", reason.into()));
@@ -39,7 +78,7 @@ pub fn compare(old: Input, new: Input) -> Result<Vec<Change>, Error> {
             if let Some(set) =
                 audience.sets[strict].iter().find(is_source).filter(|_| change.direction != Direction::Unproven)
             {
-                let counterpart = fleets[1 - strict].sets.iter().find(|other| other.label == set.label);
+                let counterpart = fleets[1 - strict].iter().find(|other| other.label == set.label);
                 let applies = audience.sets[1 - strict].iter().any(|other| other.label == set.label);
                 change.reason =
                     (!applies).then(|| why_not(set, counterpart, change.direction)).flatten().or(change.reason);
@@ -50,7 +89,6 @@ pub fn compare(old: Input, new: Input) -> Result<Vec<Change>, Error> {
             changes.push(change);
         }
     }
-    diff::tidy(&mut changes);
     Ok(changes)
 }
 

@@ -7,15 +7,18 @@ use base64::engine::general_purpose::STANDARD;
 use gatec_compiler::diff::{Error, Input, Location, Object, Policy};
 use gatec_gate::bundle::Bundle;
 use gatec_gate::rule::Mode;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::exceptions::Written;
 use crate::exception::{self, Terms};
+use crate::rollout::Plan;
 use crate::selector::Selector;
 
 const VERSION: &str = "gatec.dev/v1alpha1";
 
+#[derive(Clone)]
 pub(super) struct Set {
     /// Its kind and its name.
     pub label: String,
@@ -24,6 +27,8 @@ pub(super) struct Set {
     pub mode: Mode,
     pub pods: Selector,
     pub namespaces: Selector,
+    pub has_steps: bool,
+    pub is_suspended: bool,
     /// In the [`Pool`].
     pub policy: usize,
     /// `None` for a file that is no manifest.
@@ -83,6 +88,8 @@ impl Fleet {
                     mode,
                     pods,
                     namespaces,
+                    has_steps: false,
+                    is_suspended: false,
                     policy,
                     location: None,
                 });
@@ -145,7 +152,13 @@ fn set(object: &Object, policy: usize, spec: &mut Map<String, Value>) -> Result<
     let pods = selector("podSelector")?;
     let namespaces = if is_namespaced { Selector::default() } else { selector("namespaceSelector")? };
     spec.retain(|key, _| !["bundleRef", "bundleName"].contains(&key.as_str()));
+    // A plan that this version cannot read stays among the keys that it does not understand.
+    let plan = spec.get("rollout").and_then(|plan| Option::<Plan>::deserialize(plan).ok());
+    let plan = plan.map(Option::unwrap_or_default).filter(|plan| plan.check().is_ok());
+    spec.retain(|key, _| key != "rollout" || plan.is_none());
     Ok(Set {
+        has_steps: plan.is_some_and(|plan| !plan.steps.is_empty()),
+        is_suspended: take(object, spec, "suspend")?,
         label: label(object),
         namespace: is_namespaced.then(|| object.namespace.clone().unwrap_or_default()),
         mode: take(object, spec, "mode")?,

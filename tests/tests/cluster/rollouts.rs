@@ -26,7 +26,7 @@ fn a_change_observes_is_suspended_goes_to_a_canary_and_then_to_everyone() {
     cluster.set("own", stepwise(&["alpha", "beta"], &steps));
     let waiting = cluster.await_status(SET, "/conditions/0/reason", json!("NoEvidence"));
     assert_eq!((&waiting["phase"], &waiting["digest"]), (&json!("Observing"), &first));
-    [&canary, &other].map(|pod| pod.await_layers(&["", "@candidate"]));
+    [&canary, &other].iter().for_each(|pod| pod.await_layers(&["", "@candidate"]));
     assert_eq!(cluster.bundles().len(), 2);
     let listed: Value = fetch(&controller, &format!("/api/v1/sets?namespace={}", cluster.id)).parse().unwrap();
     assert_eq!(listed["sets"][0]["candidate"], waiting["rollout"]["candidate"]["digest"]);

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use gatec_fleet::crd::{Set, SetStatus};
+use gatec_fleet::crd::{Condition, Set, SetStatus};
 use kube::ResourceExt;
 use kube::api::{PostParams, Request};
 use kube::runtime::events::EventType;
@@ -26,6 +26,8 @@ pub struct Ledger {
     overwritten: Option<String>,
     /// A version and a status that the API server took without a change, since its CRD lacks the fields.
     ignored: Option<(Option<String>, SetStatus)>,
+    /// The last generation whose status the API server refused.
+    refused: Option<i64>,
     /// Since when what is served has not reached every pod.
     changed: Option<Instant>,
     pub stale_since: Option<Instant>,
@@ -67,7 +69,13 @@ impl<K: Set> Reconciler<K> {
                 return Ok(wait);
             }
         }
-        let written = self.write(set, after).await?;
+        let written = self.write(set, after).await;
+        if let Err(kube::Error::Api(refusal)) = &written
+            && !matches!(refusal.code, 404 | 409)
+        {
+            self.announce_refusal(set, &refusal.message).await;
+        }
+        let written = written?;
         self.remember(set, |memo| {
             memo.ledger.last_write = Some(Instant::now());
             match written.resource_version() == set.resource_version() {
@@ -96,8 +104,17 @@ impl<K: Set> Reconciler<K> {
         Ok(written)
     }
 
+    /// A set that fills its etcd object has no room for a status, so only an Event can say so. Once a generation.
+    async fn announce_refusal(&self, set: &K, refusal: &str) {
+        let generation = set.meta().generation;
+        if self.remember(set, |memo| std::mem::replace(&mut memo.ledger.refused, generation)) != generation {
+            let (client, note) = (&self.context.shelf.parts.client, format!("Cannot write the status: {refusal}"));
+            events::announce(client, &set.object_ref(&()), EventType::Warning, "StatusRefused", &note).await;
+        }
+    }
+
     async fn announce(&self, set: &K, before: &SetStatus, after: &SetStatus) {
-        let is_news = |ready: &&gatec_fleet::crd::Condition| {
+        let is_news = |ready: &&Condition| {
             rollout::ready(before).is_none_or(|old| (&old.reason, &old.message) != (&ready.reason, &ready.message))
         };
         let Some(ready) = rollout::ready(after).filter(is_news) else { return };
