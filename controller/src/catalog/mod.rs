@@ -48,6 +48,8 @@ pub struct Caller<'a> {
     pub pod_labels: Arc<Labels>,
     /// Its workload's place from 0 to 99. A step of a rollout takes the places below its percent.
     pub bucket: u8,
+    /// Its namespace is being deleted, which takes the sets away before the pods.
+    pub is_closing: bool,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -124,7 +126,7 @@ impl Catalog {
         let (served, mut held) = self.select(caller);
         let mut stack = Vec::from_iter(served.iter().map(|(layer, _)| layer.clone()));
         let is_gated = stack.iter().any(|layer| layer.mode == Mode::Enforce);
-        if !held.is_empty() {
+        if !held.is_empty() || caller.is_closing {
             stack.extend(active.unwrap_or_default().iter().filter(|layer| self.keeps(layer, caller, &held)).cloned());
         }
         if is_gated && stack.len() == served.len() {
@@ -163,11 +165,12 @@ impl Catalog {
     }
 
     /// A held set keeps its own layers. It also keeps those of deleted sets of its scope, since it may be one of them
-    /// under a new name.
+    /// under a new name. The pods of a closing namespace keep its sets to their end.
     fn keeps(&self, layer: &Layer, caller: &Caller, held: &[&Entry]) -> bool {
         let set = set_of(&layer.name);
         let is_deleted = self.entries(caller.namespace).all(|entry| entry.name != set);
-        let is_of_scope = |entry: &Entry| entry.namespace.is_some() == set.starts_with("namespace/");
-        held.iter().any(|entry| entry.name == set || (is_deleted && is_of_scope(entry)))
+        let is_tenants = set.starts_with("namespace/");
+        held.iter().any(|entry| entry.name == set || (is_deleted && entry.namespace.is_some() == is_tenants))
+            || (is_deleted && is_tenants && caller.is_closing)
     }
 }

@@ -34,11 +34,11 @@ impl Census {
         for agent in agents.into_iter().filter(|agent| agent.sender.pod_uid.is_some()) {
             let caller = labels.caller(&agent.sender).filter(|_| !agent.report.stopped);
             let pod = Pod {
-                caller: caller.map(|caller| Caller {
-                    namespace: None,
-                    namespace_labels: caller.namespace_labels,
-                    pod_labels: caller.pod_labels,
-                    bucket: caller.bucket,
+                caller: caller.map(|Caller { namespace_labels, pod_labels, bucket, .. }| Caller {
+                    namespace_labels,
+                    pod_labels,
+                    bucket,
+                    ..Caller::default()
                 }),
                 is_silent: agent.is_silent(now),
                 is_too_old: agent.too_old,

@@ -22,12 +22,13 @@ type Known = Option<Facts>;
 struct Facts {
     labels: Arc<Labels>,
     bucket: u8,
+    is_closing: bool,
 }
 
 impl Default for Facts {
     /// Of a token that is bound to no pod. It has no workload and gives no evidence, so it gets a change last.
     fn default() -> Facts {
-        Facts { labels: Arc::default(), bucket: workload::BUCKETS - 1 }
+        Facts { labels: Arc::default(), bucket: workload::BUCKETS - 1, is_closing: false }
     }
 }
 
@@ -65,6 +66,7 @@ impl Standpoint {
             namespace_labels: namespace.labels,
             pod_labels: pod.labels,
             bucket: pod.bucket,
+            is_closing: namespace.is_closing,
         })
     }
 
@@ -105,8 +107,9 @@ impl LabelIndex {
                 Event::InitApply(object) | Event::Apply(object) => (object.metadata, true),
                 Event::Delete(object) => (object.metadata, false),
             };
-            let bucket = workload::bucket(&meta);
-            let labels = exists.then(|| Facts { labels: Arc::new(meta.labels.take().unwrap_or_default()), bucket });
+            let (bucket, is_closing) = (workload::bucket(&meta), meta.deletion_timestamp.is_some());
+            let labels =
+                exists.then(|| Facts { labels: Arc::new(meta.labels.take().unwrap_or_default()), bucket, is_closing });
             if let Some(key) = key(meta) {
                 unlisted.remove(&key);
                 index.set(key, labels);

@@ -1,6 +1,6 @@
 //! A broken or huge set affects only itself.
 
-use gatec_e2e::fleet::{Controller, eventually, forbidding};
+use gatec_e2e::fleet::{Agent, Controller, eventually, forbidding};
 use serde_json::{Value, json};
 
 use crate::fixture::{Cluster, manifest};
@@ -73,4 +73,29 @@ fn a_set_past_a_limit_says_so_and_keeps_its_last_good_bundle() {
     assert!(stalled("cset/deep").contains("nested too deeply"));
     assert!(cluster.agent(&controller).sync_once().denies("alpha"));
     assert!(!controller.process.log().contains("cannot watch"));
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn the_pods_of_a_deleted_namespace_keep_its_sets_to_their_end() {
+    let cluster = Cluster::new();
+    let controller = Controller::start(&mut cluster.controller());
+    let there = format!("{}-there", cluster.id);
+    cluster.apply(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": there}}));
+    cluster.apply_in(&there, manifest("CommitmentSet", "own", forbidding(&["alpha"])));
+    let agent = Agent::new(&controller, &cluster.pod_token(&there, "coder", json!({})));
+    let finalizers = |list| {
+        let patch = json!({"metadata": {"finalizers": list}});
+        cluster.run(&format!("patch -n {there} pod/coder --type merge -p {patch}"))
+    };
+    // As a grace period does, this keeps the pod for a while.
+    finalizers(json!(["gatec.dev/test"]));
+    let _sync = agent.follow();
+    cluster.run(&format!("delete namespace {there} --wait=false"));
+    cluster.run(&format!("delete -n {there} cset/own --ignore-not-found"));
+    cluster.cluster_set(json!({}), forbidding(&["beta"]));
+    eventually("a later change arrives", || agent.denies("beta"));
+    let is_kept = agent.denies("alpha");
+    finalizers(json!(null));
+    assert!(is_kept);
 }
