@@ -8,6 +8,7 @@ use gatec_e2e::repository;
 use serde_json::{Value, json};
 
 use crate::fixture::{ADMIN_TOKEN, Cluster};
+use crate::watching::counts;
 
 fn message(set: &Value) -> &str {
     set["status"]["conditions"][0]["message"].as_str().unwrap()
@@ -139,7 +140,7 @@ fn a_bundle_that_cannot_be_stored_is_retried_while_the_old_one_serves() {
 
 #[test]
 #[ignore = "needs a cluster"]
-fn a_set_of_ten_thousand_rules_is_stored_in_immutable_parts_that_are_pruned() {
+fn ten_thousand_rules_roll_out_and_are_stored_in_immutable_parts_that_are_pruned() {
     let name = |number: u32| {
         let mut hasher = DefaultHasher::new();
         number.hash(&mut hasher);
@@ -148,8 +149,17 @@ fn a_set_of_ten_thousand_rules_is_stored_in_immutable_parts_that_are_pruned() {
     let rule = |number| json!({"id": name(number), "statement": name(number + 10_000), "match": {"commands": [name(number + 20_000)]}});
     let cluster = Cluster::new();
     let controller = Controller::start(&mut cluster.controller());
-    cluster.set("large", json!({"commitments": Vec::from_iter((0..10_000).map(rule))}));
+    cluster.set("large", forbidding(&["beta"]));
+    cluster.await_condition("cset/large", "Ready");
+    let pod = cluster.pod(&controller, "a", true);
+    let (agent, rollout) = (&pod.agent, json!({"steps": [{"percent": 50, "for": "0s"}]}));
+    cluster.set("large", json!({"commitments": Vec::from_iter((0..10_000).map(rule)), "rollout": rollout}));
+    cluster.run("wait --timeout 600s --for jsonpath={.status.phase}=Canary cset/large");
+    pod.await_layers(&["", "@previous"]);
+    assert!(!agent.denies("beta"));
     assert_eq!(cluster.await_condition("cset/large", "Ready")["status"]["active"]["rules"], 10_000);
+    cluster.await_status("cset/large", "/pods", counts(1, 1));
+    eventually("the predecessor is pruned", || cluster.bundles().iter().all(|part| part["spec"]["parts"] != 1));
     let parts = cluster.bundles();
     assert!(parts.len() > 1 && parts[0]["spec"]["parts"] == parts.len(), "{} parts", parts.len());
     let first = parts[0]["metadata"]["name"].as_str().unwrap();
@@ -158,8 +168,6 @@ fn a_set_of_ten_thousand_rules_is_stored_in_immutable_parts_that_are_pruned() {
         "immutable",
     );
 
-    let agent = cluster.agent(&controller);
-    let _sync = agent.follow();
     assert!(agent.denies(&name(20_000)) && agent.denies(&name(29_999)) && !agent.denies("alpha"));
     cluster.set("large", forbidding(&["alpha"]));
     eventually("the edit is active", || agent.denies("alpha"));

@@ -107,3 +107,28 @@ fn a_cluster_set_takes_its_bundle_from_the_controllers_namespace_and_drops_its_c
         || matches!(&cluster.bundles()[..], [only] if only["metadata"]["ownerReferences"].is_null()),
     );
 }
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_signed_predecessor_outlives_its_pruning_and_a_restart_in_mid_rollout() {
+    let cluster = Cluster::new();
+    let controller = Controller::start(&mut cluster.controller());
+    let agent = cluster.agent(&controller);
+    success(agent.gatec().args(["keygen", "-o", "key"]));
+    let options = format!("--name own --namespace {} --sign key", cluster.id);
+    let (old, new) = (emit(&agent, &forbidding(&["alpha"]), &options), emit(&agent, &forbidding(&["beta"]), &options));
+    apply(&cluster, &agent, "apply", &old);
+    cluster.await_condition("cset/own", "Ready");
+    let patch = json!({"spec": {"rollout": {"steps": [{"mode": "observe", "for": "1h"}]}}});
+    cluster.run(&format!("patch cset/own --type merge -p {patch}"));
+    apply(&cluster, &agent, "apply", &new);
+    apply(&cluster, &agent, "delete", &old[..1]);
+    cluster.await_status("cset/own", "/phase", json!("Observing"));
+
+    let url = controller.url.clone();
+    controller.process.stop();
+    let _controller = Controller::start_at(&mut cluster.controller(), &url);
+    success(agent.sync().args(["--once", "--trusted-key", "key.pub"]));
+    assert!(agent.denies("alpha") && !agent.denies("beta"));
+    assert_eq!(agent.layers().unwrap().len(), 2);
+}
