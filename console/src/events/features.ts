@@ -2,7 +2,7 @@
 
 import { plural, sentence } from "../format.ts";
 import type { Tone } from "../ui/parts.tsx";
-import { type FleetEvent, among, fields, list, text } from "./event.ts";
+import { type Fields, type FleetEvent, among, fields, list, text } from "./event.ts";
 import type { Explanation } from "./explain.ts";
 
 export function checkpoint({ change, checkpoint, tool, summary, undo, error }: FleetEvent): Explanation {
@@ -70,16 +70,20 @@ const PAUSES: Record<string, string> = {
 export const whyPaused = (reason: unknown) => among(PAUSES, reason) ?? `Paused: ${text(reason)}`;
 
 export function audit(event: FleetEvent): Explanation {
-  const { verdict, summary } = fields(event.pending);
+  const { verdict, summary } = { ...fields(event.pending), ...event } as Fields;
   const by = event.by ? ` by ${text(event.by)}` : "";
   const story = event.paused ? `${whyPaused(event.paused)}: the gate denies its calls.` : "The session is not paused.";
   const told = (tone: Tone, label: string, headline: string): Explanation => ({ tone, label, headline, story });
   const changes: Record<string, Explanation> = {
-    verdict: verdict
-      ? told(verdict === "critical" ? "block" : "warn", `Audit ${text(verdict)}`, text(summary))
-      : told("good", "Audit passed", "The reviewer found nothing to remedy"),
+    started: told("neutral", "Audit began", "The reviewer is reading the session"),
+    verdict:
+      verdict === "pass"
+        ? told("good", "Audit passed", text(summary))
+        : told(verdict === "critical" ? "block" : "warn", `Audit ${text(verdict)}`, text(summary)),
     failure: told("warn", "Audit failed", text(event.message) || "The reviewer gave no verdict"),
     accepted: told("good", "Accepted", `The remediation was accepted${by}`),
+    "rolled-back": told("good", "Rolled back", `The workspace was returned to checkpoint ${text(event.rollBack)}`),
+    miscarried: told("warn", "Miscarried", `The remediation was not carried out: ${text(event.message)}`),
     delivered: told("good", "Delivered", "The agent was given the remediation"),
     paused: { ...told("block", "Paused", `The session was paused${by}`), icon: "pause" },
     resumed: { ...told("good", "Resumed", `The session was resumed${by}`), icon: "play" },

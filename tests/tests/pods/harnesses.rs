@@ -11,12 +11,9 @@ use serde_json::{Value, json};
 #[ignore = "needs a cluster with a node, and tests/harness/run.sh install"]
 fn each_harness_obeys_the_managed_settings_of_a_pod() {
     let (release, namespace) = (Release::shared(), Namespace::new("harnesses", true));
-    namespace.run(&format!("label namespace {} pod-security.kubernetes.io/enforce-", namespace.name));
     let rule = json!({"id": "no-denied", "statement": "No.", "match": {"kinds": ["fs-write"], "paths": ["denied"]}});
     namespace.set(json!({"commitments": [rule]}));
-    let cache = env::var_os("XDG_CACHE_HOME").map_or_else(|| env::home_dir().unwrap().join(".cache"), PathBuf::from);
-    namespace.apply(with_this_machines_programs(agent("pod", "sleep 3600"), cache.join("gatec-harnesses")));
-    namespace.await_ready("pod");
+    start_pod(&namespace);
 
     let door = release.door();
     for (harness, tool, key, options) in [
@@ -40,6 +37,14 @@ fn each_harness_obeys_the_managed_settings_of_a_pod() {
             door.events(&namespace, "contradiction").iter().any(|event| event["harness"] == harness)
         });
     }
+}
+
+/// The pod `pod`, in which `/harness/run.sh --in-pod` runs a harness.
+pub fn start_pod(namespace: &Namespace) {
+    namespace.run(&format!("label namespace {} pod-security.kubernetes.io/enforce-", namespace.name));
+    let cache = env::var_os("XDG_CACHE_HOME").map_or_else(|| env::home_dir().unwrap().join(".cache"), PathBuf::from);
+    namespace.apply(with_this_machines_programs(agent("pod", "sleep 3600"), cache.join("gatec-harnesses")));
+    namespace.await_ready("pod");
 }
 
 /// Spares building an image of 2 GB.
