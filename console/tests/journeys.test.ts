@@ -155,7 +155,7 @@ test("an agent that misses a change shows as stale, and a broken file as failed"
 
   controller.serve({ commitments: [{ id: "a", statement: "A.", macth: {} }] });
   await page.getByRole("link", { name: "All", exact: true }).click();
-  await shows(card(page, "Sets"), "Failed", "macth");
+  await shows(card(page, "Sets"), "Failed file/base.yaml 3 rules, enforced", "does not compile");
   await assertAccessible(page);
   await openPage(page, "Overview");
   await shows(card(page, "Needs attention"), "Failed file/base.yaml");

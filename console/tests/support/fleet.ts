@@ -104,7 +104,7 @@ export class Controller {
     const events = bodies.map((body) => ({ v: 1, id: randomUUID(), time: new Date().toISOString(), ...body }));
     const response = await fetch(`${this.url}/api/v1/events`, {
       method: "POST",
-      headers: { authorization: `Bearer ${token}` },
+      headers: { authorization: `Bearer ${token}`, "gatec-agent-key": "0".repeat(64) },
       body: events.map((event) => JSON.stringify(event)).join("\n"),
     });
     assert.deepEqual(await response.json(), { stored: events.length, repeated: 0, rejected: [] });
