@@ -201,6 +201,7 @@ impl Decoder {
                 None => return Ok(None),
             },
         };
+        self.partial.reserve_exact(length - self.partial.len());
         self.take(input, input.len().min(length - self.partial.len()));
         if self.partial.len() < length {
             self.open = Some((message, length));

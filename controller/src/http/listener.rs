@@ -23,8 +23,11 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Also how long a connection may idle. It is above the 90 s for which clients commonly keep one.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
 const MAX_HEADER_BYTES: usize = 64 << 10;
-/// What a slow reader can make us hold. All others share the bytes of a bundle.
+/// A connection holds up to twice this while its reader is slow, as all are when a whole fleet downloads at once.
 const TLS_BUFFER_BYTES: usize = 16 << 10;
+/// Those past so many connections get a smaller buffer, and pay for it in system calls.
+const CROWD: usize = 1500;
+const CROWDED_TLS_BUFFER_BYTES: usize = 6 << 10;
 const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Listener {
@@ -67,7 +70,8 @@ impl Listener {
                 outcome = &mut stop => break outcome,
                 accepted = self.socket.accept() => match accepted {
                     Ok((stream, _)) => {
-                        let tls = self.tls.as_ref().map(|tls| tls.borrow().acceptor.clone());
+                        let buffer = if connections.count() < CROWD { TLS_BUFFER_BYTES } else { CROWDED_TLS_BUFFER_BYTES };
+                        let tls = self.tls.as_ref().map(|tls| (tls.borrow().acceptor.clone(), buffer));
                         tokio::spawn(connect(stream, tls, routes.clone(), connections.watcher()));
                     }
                     Err(error) => {
@@ -85,10 +89,10 @@ impl Listener {
     }
 }
 
-async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, watcher: Watcher) {
+async fn connect(stream: TcpStream, tls: Option<(TlsAcceptor, usize)>, routes: Router, watcher: Watcher) {
     stream.set_nodelay(true).ok();
-    let Some(tls) = tls else { return answer(stream, routes, watcher).await };
-    let handshake = tls.accept_with(stream, |connection| connection.set_buffer_limit(Some(TLS_BUFFER_BYTES)));
+    let Some((tls, buffer)) = tls else { return answer(stream, routes, watcher).await };
+    let handshake = tls.accept_with(stream, |connection| connection.set_buffer_limit(Some(buffer)));
     match timeout(HANDSHAKE_TIMEOUT, handshake).await.unwrap_or_else(|late| Err(late.into())) {
         Ok(stream) => answer(stream, routes, watcher).await,
         Err(error) => tracing::debug!(%error, "a TLS handshake failed"),
