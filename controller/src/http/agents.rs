@@ -137,7 +137,7 @@ pub async fn sweep(app: Arc<App>) {
         app.store.sweep_audits(is_gone, Timestamp::now() - SWEEP_INTERVAL).await.ok();
         if round == 0 {
             app.store.forget_agents(is_gone, Timestamp::now()).await.ok();
-            app.store.forget_old_audits().await.ok();
+            app.store.review_audits(is_gone).await.ok();
         }
     }
 }

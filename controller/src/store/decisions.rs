@@ -8,7 +8,7 @@ use gatec_fleet::events::Sender;
 use gatec_gate::event::{Body, Event};
 use jiff::Timestamp;
 use serde::Deserialize;
-use sqlx::AnyConnection;
+use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::sql::{Bindings, json};
 use super::{Error, Row, Store};
@@ -112,23 +112,36 @@ impl Store {
         Ok(query.bind(id.replace('\0', "?")).bind(agent).execute(&self.pool).await.map(drop)?)
     }
 
-    /// Takes the sessions of senders that are gone out of the inbox, and lets go of what is old.
+    /// Takes the sessions of senders that are gone out of the inbox. A replica whose watch lags can be wrong about that,
+    /// so it only negates their urgency, which [`Store::review_audits`] undoes.
     pub async fn sweep_audits(&self, is_gone: impl Fn(&Sender) -> bool, settled: Timestamp) -> Result<(), Error> {
-        let query =
-            sqlx::query_as("SELECT MIN(item) FROM audits WHERE urgency > 0 GROUP BY agent HAVING MAX(time) < $1");
-        let items: Vec<(String,)> = query.bind(settled.as_microsecond()).fetch_all(&self.pool).await?;
-        let senders = items.iter().filter_map(|(item,)| serde_json::from_str(item).ok()).map(|item: Item| item.sender);
-        for sender in Vec::from_iter(senders.filter(is_gone)) {
-            let query = sqlx::query("UPDATE audits SET urgency = 0 WHERE urgency > 0 AND agent = $1");
-            query.bind(sender.agent_id()).execute(&self.pool).await?;
-        }
+        self.negate("urgency > 0", "MAX(time) < $1", settled.as_microsecond(), is_gone).await?;
         // Its negated time stands in for the revision, which can then be answered anew.
         let lapse = "UPDATE decisions SET state = 'lapsed', revision = -time WHERE state = 'waiting' AND time < $1";
         sqlx::query(lapse).bind(ago(DELIVERY)).execute(&self.pool).await?;
         Ok(())
     }
 
-    pub async fn forget_old_audits(&self) -> Result<(), Error> {
+    async fn negate(
+        &self,
+        rows: &str,
+        agents: &str,
+        time: i64,
+        applies: impl Fn(&Sender) -> bool,
+    ) -> Result<(), Error> {
+        let sql = format!("SELECT MIN(item) FROM audits WHERE {rows} GROUP BY agent HAVING {agents}");
+        let items: Vec<(String,)> = sqlx::query_as(AssertSqlSafe(sql)).bind(time).fetch_all(&self.pool).await?;
+        let senders = items.iter().filter_map(|(item,)| serde_json::from_str(item).ok()).map(|item: Item| item.sender);
+        for sender in Vec::from_iter(senders.filter(applies)) {
+            let sql = format!("UPDATE audits SET urgency = -urgency WHERE {rows} AND agent = $1");
+            sqlx::query(AssertSqlSafe(sql)).bind(sender.agent_id()).execute(&self.pool).await?;
+        }
+        Ok(())
+    }
+
+    /// Brings back the sessions of senders that are there after all, and lets go of what is old.
+    pub async fn review_audits(&self, is_gone: impl Fn(&Sender) -> bool) -> Result<(), Error> {
+        self.negate("urgency < 0", "MAX(time) > $1", ago(DELIVERY), |sender| !is_gone(sender)).await?;
         sqlx::query("DELETE FROM audits WHERE time < $1").bind(ago(KEEP_SESSIONS)).execute(&self.pool).await?;
         sqlx::query("DELETE FROM decisions WHERE time < $1").bind(ago(KEEP_DECISIONS)).execute(&self.pool).await?;
         Ok(())
@@ -181,7 +194,8 @@ mod tests {
         let item = inbox(Some("a")).await.0.remove(0);
         assert!(item.decision.is_none() && store.decide(&item, &resume("fourth")).await.unwrap());
         store.sweep_audits(|sender| sender.agent_id() == Some("b"), Timestamp::MAX).await.unwrap();
-        store.forget_old_audits().await.unwrap();
         assert_eq!(Vec::from_iter(inbox(None).await.0.iter().map(|item| item.revision)), [3]);
+        store.review_audits(|_| false).await.unwrap();
+        assert_eq!(inbox(None).await.1, 2, "its pod was there after all");
     }
 }

@@ -94,3 +94,22 @@ fn an_exception_ends_on_time_in_a_pod_that_is_cut_off() {
     await_reason(&cluster, &cluster.id, exception["metadata"]["name"].as_str().unwrap(), "Expired");
     assert!(agent.denies("alpha"), "with no sync to tell it");
 }
+
+#[test]
+#[ignore = "needs a cluster"]
+fn an_exception_does_not_wait_for_a_rollout_and_covers_its_candidate() {
+    let cluster = Cluster::new();
+    cluster.cluster_set(json!({}), forbidding(&["alpha"]));
+    let controller = Controller::start(&mut cluster.controller());
+    let agent = Agent::new(&controller, &cluster.pod_token(&cluster.id, "coder", json!({})));
+    let _sync = agent.follow();
+    let mut edit = forbidding(&["alpha", "beta"]);
+    edit["rollout"] = json!({"steps": [{"mode": "observe", "for": "1h"}]});
+    cluster.cluster_set(json!({}), edit);
+    eventually("the candidate observes", || agent.layers().unwrap().len() == 2);
+    excuse(&cluster, &cluster.id, "no-alpha --for 1h", "Active");
+    eventually("it has arrived", || !agent.denies("alpha"));
+    let modes = || Vec::from_iter(controller.events(ADMIN_TOKEN, "exception").iter().map(|it| it["mode"].clone()));
+    eventually("both layers were excused", || modes() == ["enforce", "observe"]);
+    assert_eq!(agent.layers().unwrap().len(), 2);
+}
