@@ -33,4 +33,4 @@ export const toDay = timeFormat({ month: "short", day: "numeric" });
 export const inFull = timeFormat({ dateStyle: "medium", timeStyle: "long" });
 export const dayAndMinute = (time: number) => `${toDay(time)}, ${toMinute(time)}`;
 
-export const shortDigest = (digest: string) => digest.replace(/^\w+:/, "").slice(0, 10);
+export const shortDigest = (digest: string) => digest.slice(0, 12);

@@ -18,7 +18,7 @@ test("a tenant sees and decides only what its rights allow, and follows a canary
     const agent = new Agent(controller, token);
     await agent.follow(scope);
     agent.call("s", `git push -f origin ${namespace}`);
-    await controller.deliver([critical(`audited-${namespace}`)], token);
+    await controller.deliver([critical(`audited-${namespace}`)], podToken(namespace, "away"));
   }
 
   const everything = await signIn(await visit(scope, browser, controller.url));
@@ -53,8 +53,7 @@ test("a tenant sees and decides only what its rights allow, and follows a canary
   await page.goto(`${controller.url}/#/inbox`);
   await signIn(page, accountToken(shop, "lead", ["list events", "create auditdecisions"]));
   await page.getByRole("button", { name: "Accept" }).click();
-  await openPage(page, "Events");
-  await shows(main, `by system:serviceaccount:${shop}:lead`);
+  await shows(main, `Accepted by system:serviceaccount:${shop}:lead`);
 
   const rollout = {
     steps: [

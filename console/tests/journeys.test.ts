@@ -190,3 +190,14 @@ test("every page fits a phone, a laptop and a wall, where the overview does not 
     }
   }
 });
+
+test("the theme follows the system until it is switched", async (scope) => {
+  const { page } = await setUp(scope);
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await background(), light);
+  await page.getByRole("button", { name: "Switch theme" }).click();
+  await page.reload();
+  assert.equal(await background(), light);
+});

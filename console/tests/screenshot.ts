@@ -11,7 +11,7 @@ test("the overview is photographed", async (scope) => {
   const { url } = await demoFleet(scope);
 
   const page = await signIn(
-    await visit(scope, browser, url, { colorScheme: "dark", viewport: { width: 1600, height: 900 } }),
+    await visit(scope, browser, url, { colorScheme: "dark", viewport: { width: 1600, height: 940 } }),
   );
 
   await shows(card(page, "Needs attention"), "Paused", "Canary", "Stale");

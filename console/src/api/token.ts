@@ -1,10 +1,11 @@
 // The reader's token. It leaves the browser only in an Authorization header.
 
+import { recall, remember } from "../storage.ts";
 import { Store } from "../store.ts";
 
 const KEY = "gatec.token";
 
-const stored = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) ?? undefined;
+const stored = () => recall("sessionStorage", KEY) ?? recall("localStorage", KEY);
 
 export const token = new Store(stored());
 /** Why the controller stopped taking the last token. */
@@ -14,14 +15,14 @@ export const ended = new Store<{ time: number; reason: string } | undefined>(und
 addEventListener("storage", () => (token.value = stored()));
 
 export function signIn(secret: string, keep: boolean) {
-  (keep ? localStorage : sessionStorage).setItem(KEY, secret);
+  remember(keep ? "localStorage" : "sessionStorage", KEY, secret);
   ended.value = undefined;
   token.value = secret;
 }
 
 export function signOut(reason?: string) {
-  sessionStorage.removeItem(KEY);
-  localStorage.removeItem(KEY);
+  remember("sessionStorage", KEY, undefined);
+  remember("localStorage", KEY, undefined);
   ended.value = reason === undefined ? undefined : { time: Date.now(), reason };
   token.value = undefined;
 }

@@ -7,7 +7,7 @@ import { nameOf, sessionLink } from "../events/event.ts";
 import { whyPaused } from "../events/features.ts";
 import { agentName } from "../fleet/agents.tsx";
 import { PhaseBadge, byUrgency, progressOf } from "../fleet/sets.tsx";
-import { isStuck, keyOfItem } from "../inbox/items.ts";
+import { isStuck, keyOfItem, needsPerson } from "../inbox/items.ts";
 import { Standing } from "../inbox/waiting.tsx";
 import { link } from "../route.ts";
 import { Badge, Card, Empty, Loaded, Time } from "../ui/parts.tsx";
@@ -22,22 +22,26 @@ interface AttentionProps {
 }
 
 export function Attention({ inbox, sets, stale }: AttentionProps) {
-  const paused = (inbox.data?.sessions ?? []).filter(isStuck).slice(0, SHOWN);
+  const sessions = (paused: boolean) =>
+    (inbox.data?.sessions ?? [])
+      .filter((item) => needsPerson(item) && isStuck(item) === paused)
+      .slice(0, SHOWN)
+      .map((item) => (
+        <Row
+          key={keyOfItem(item)}
+          badge={<Standing item={item} />}
+          name={item.sender.pod ? nameOf(item.sender) : item.session}
+          why={item.pending?.summary ?? whyPaused(item.paused)}
+          href={sessionLink(item.session, item.sender)}
+          since={item.time}
+        />
+      ));
   const moving = (sets.data?.sets ?? [])
     .filter(({ phase }) => phase !== "Active")
     .sort(byUrgency)
     .slice(0, SHOWN);
   const rows = [
-    ...paused.map((item) => (
-      <Row
-        key={keyOfItem(item)}
-        badge={<Standing item={item} />}
-        name={item.sender.pod ? nameOf(item.sender) : item.session}
-        why={item.pending?.summary ?? whyPaused(item.paused)}
-        href={sessionLink(item.session, item.sender)}
-        since={item.time}
-      />
-    )),
+    ...sessions(true),
     ...moving.map((set) => (
       <Row
         key={set.name}
@@ -56,6 +60,7 @@ export function Attention({ inbox, sets, stale }: AttentionProps) {
         href={link("rollouts", { state: "stale" })}
       />
     )),
+    ...sessions(false),
   ];
   // All is well only if all three have answered.
   const known = rows.length > 0 || (inbox.data && sets.data && stale.data);

@@ -17,7 +17,7 @@ const PLACED = "v id type time received sender session harness bundle commitment
 const TOLD = "severity tier outcome mode cause";
 
 export function Event({ params }: { params: Params }) {
-  const page = useEvents({ id: params.id ?? "none", namespace: params.in }, MAX_NAMESAKES);
+  const page = useEvents({ id: params.id ?? "none", namespace: params.in ?? params.namespace }, MAX_NAMESAKES);
   return (
     <>
       <PageHead title="Event" />

@@ -13,7 +13,7 @@ import { Card, Empty, Facts, Loaded, PageHead } from "../ui/parts.tsx";
 const PAGE = 200;
 
 export function Session({ params }: { params: Params }) {
-  const { id = "none", in: namespace, cursor } = params;
+  const { id = "none", in: namespace = params.namespace, cursor } = params;
   const page = useEvents({ session: id, namespace, cursor }, PAGE);
   const waiting = useContext(InboxContext).data?.sessions.filter(
     ({ session, sender }) => session === id && (!namespace || sender.namespace === namespace),

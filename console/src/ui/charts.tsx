@@ -57,10 +57,10 @@ export function Sparkline({ values }: { values: number[] }) {
   );
 }
 
-/** Round values from the top of an axis down to 0, about four steps apart. */
+/** Round values from the top of an axis down to 0, in five steps at most. */
 function axis(most: number): number[] {
-  const power = 10 ** Math.floor(Math.log10(Math.max(most / 4, 1)));
-  const step = power * ([1, 2, 5].find((factor) => 4 * factor * power >= most) ?? 10);
+  const power = 10 ** Math.floor(Math.log10(Math.max(most / 5, 1)));
+  const step = power * ([1, 2, 5].find((factor) => 5 * factor * power >= most) ?? 10);
   const steps = Math.max(Math.ceil(most / step), 2);
   return Array.from({ length: steps + 1 }, (_, index) => (steps - index) * step);
 }
