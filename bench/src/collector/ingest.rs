@@ -1,0 +1,137 @@
+//! Seconds for each durable event: through HTTP, as bare inserts into the same schema, and as Kubernetes objects.
+
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use reqwest::blocking::Client;
+use reqwest::{Certificate, Identity};
+use serde_json::{Value, json};
+
+use super::database::{Database, Engine, Row};
+use super::{Collector, TOKEN, sample};
+use crate::report::{self, Target};
+use crate::timing::{race, seconds};
+use crate::{Bench, repository};
+
+/// As `gatec sync` sends them.
+const BATCH: usize = 500;
+/// For the collector and the API server alike.
+const SENDERS: usize = 8;
+
+pub fn run(bench: &Bench) -> Result<()> {
+    report::heading("Durable ingest: time for each event, in batches of 500");
+    let (events, objects, budget) = if bench.args.quick { (SENDERS * BATCH, 40, 0) } else { (40_000, 800, 15) };
+    let cluster = Cluster::start().context("starting a control plane, which needs root")?;
+    for engine in [Engine::Sqlite, Engine::Postgres] {
+        let (ours, mut bare) = (Database::create(bench, engine)?, Database::create(bench, engine)?);
+        let collector = Collector::start(bench, &ours.location)?;
+        let [mut for_many, mut for_one, mut for_bare, mut for_cluster] =
+            [0, 1, 2, 3].map(|rival| sample::stream(&bench.commands, bench.args.seed * 4 + rival));
+        let [many, one, inserts, creates] = race(
+            Duration::from_secs(budget),
+            [
+                &mut || deliver(&collector, &Vec::from_iter(for_many.by_ref().take(events)), SENDERS),
+                &mut || deliver(&collector, &Vec::from_iter(for_one.by_ref().take(events / 4)), 1),
+                &mut || {
+                    // As many as the collector gets, so that both tables grow alike.
+                    let rows = Vec::from_iter(for_bare.by_ref().take(events + events / 4).map(row));
+                    Ok(seconds(|| bare.insert(&rows, BATCH))? / rows.len() as f64)
+                },
+                &mut || cluster.create(&Vec::from_iter(for_cluster.by_ref().take(objects))),
+            ],
+        )?;
+        let name = engine.name();
+        let peers = [("bare inserts", inserts, Target::Within(2.0)), ("ConfigMaps", creates, Target::Faster(100.0))];
+        report::compare_all(&format!("{name}, {SENDERS} senders"), many, &peers);
+        report::compare(&format!("{name}, one sender"), one, "bare inserts", inserts, Target::None);
+        report::alone(&format!("{name}, the collector's peak memory"), report::size(collector.peak_memory()?));
+    }
+    Ok(())
+}
+
+fn deliver(collector: &Collector, events: &[Value], senders: usize) -> Result<f64> {
+    let batches = Vec::from_iter(events.chunks(BATCH).map(|batch| String::from_iter(batch.iter().map(|it| format!("{it}\n")))));
+    let send = |batch: &String| {
+        let request = collector.client.post(format!("{}/api/v1/events", collector.url)).bearer_auth(TOKEN);
+        let receipt: Value = request.body(batch.clone()).send()?.json()?;
+        ensure!(receipt["stored"] == BATCH, "the collector answered {receipt}");
+        Ok(())
+    };
+    Ok(in_parallel(&batches, senders, send)? / events.len() as f64)
+}
+
+/// With the fields that the collector would add.
+fn row(mut event: Value) -> Row {
+    let now = Timestamp::now();
+    (event["received"], event["sender"]) = (json!(now), json!({"user": "shared-token"}));
+    let [id, session, commitment, outcome] =
+        ["id", "session", "commitmentId", "outcome"].map(|key| event[key].as_str().unwrap_or_default().to_owned());
+    Row { id, time: now.as_microsecond(), session, commitment, outcome, body: event.to_string() }
+}
+
+/// Returns the seconds that it took.
+fn in_parallel<T: Sync>(items: &[T], threads: usize, each: impl Fn(&T) -> Result<()> + Sync) -> Result<f64> {
+    seconds(|| {
+        std::thread::scope(|scope| {
+            let shares = items.chunks(items.len().div_ceil(threads));
+            let threads = Vec::from_iter(shares.map(|share| scope.spawn(|| share.iter().try_for_each(&each))));
+            threads.into_iter().try_for_each(|thread| thread.join().expect("a sender does not panic"))
+        })
+    })
+}
+
+/// A control plane of `tests/cluster/cluster.sh`, which is taken down when dropped.
+struct Cluster {
+    name: String,
+    /// An administrator's, whom the API server does not throttle.
+    client: Option<Client>,
+}
+
+impl Cluster {
+    fn start() -> Result<Cluster> {
+        let mut cluster = Cluster { name: format!("ingest-{}", std::process::id()), client: None };
+        cluster.script(&["up"])?;
+        let config = cluster.script(&["exec", "printenv", "KUBECONFIG"])?;
+        let read = |name: &str| fs::read(config.trim().replace("admin.conf", name));
+        let identity = Identity::from_pem(&[read("admin.crt")?, read("admin.key")?].concat())?;
+        let client = Client::builder().no_proxy().tls_certs_only([Certificate::from_pem(&read("ca.crt")?)?]);
+        let network = File::open(format!("/run/netns/gatec-{}", cluster.name))?;
+        // The client's own thread, which makes the connections, inherits the cluster's network from this one.
+        let build = move || {
+            // SAFETY: the descriptor is open, and the call changes only this thread.
+            ensure!(unsafe { libc::setns(network.as_raw_fd(), libc::CLONE_NEWNET) } == 0, "cannot enter its network");
+            Ok(client.identity(identity).build()?)
+        };
+        cluster.client = Some(std::thread::spawn(build).join().expect("building a client does not panic")?);
+        Ok(cluster)
+    }
+
+    fn script(&self, args: &[&str]) -> Result<String> {
+        let mut script = Command::new(repository("tests/cluster/cluster.sh"));
+        let output = script.env("GATEC_CLUSTER", &self.name).args(args).stderr(Stdio::inherit()).output()?;
+        ensure!(output.status.success(), "cluster.sh {args:?} failed");
+        Ok(String::from_utf8(output.stdout)?)
+    }
+
+    /// As ConfigMaps, the kind that the API server has least to do for.
+    fn create(&self, events: &[Value]) -> Result<f64> {
+        let client = self.client.as_ref().context("the cluster is up")?;
+        let create = |event: &Value| {
+            let object = json!({"metadata": {"generateName": format!("{}-", event["id"].as_str().unwrap_or_default())}, "data": {"event": event.to_string()}});
+            let request = client.post("https://127.0.0.1:6443/api/v1/namespaces/default/configmaps").json(&object);
+            request.send()?.error_for_status()?.bytes()?;
+            Ok(())
+        };
+        Ok(in_parallel(events, SENDERS, create)? / events.len() as f64)
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.script(&["down"]).ok();
+    }
+}
