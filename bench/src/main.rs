@@ -3,6 +3,7 @@
 mod checkpoints;
 mod child;
 mod cold;
+mod collector;
 mod compile;
 mod decide;
 mod diff;
@@ -39,6 +40,8 @@ struct Args {
     /// Leave out the policies of 10,000 rules, which take Vectorscan long to compile
     #[arg(long)]
     quick: bool,
+    #[command(flatten)]
+    collector: collector::Sizes,
     #[arg(long, hide = true)]
     gatec: PathBuf,
     #[arg(long, hide = true)]
@@ -75,6 +78,8 @@ enum Section {
     Checkpoints,
     /// A change to 1,000 agents, and what 10,000 cost. Only when named, since it starts a cluster, as root
     Fleet,
+    /// Durable ingest, and queries on a full store. It needs root and PostgreSQL
+    Collector,
 }
 
 pub struct Bench {
@@ -148,6 +153,7 @@ fn main() -> Result<()> {
         Section::Checkpoints => checkpoints::run(&bench),
         Section::Fleet if bench.args.sections.is_empty() => Ok(()),
         Section::Fleet => fleet::run(&bench),
+        Section::Collector => collector::run(&bench),
     })
 }
 

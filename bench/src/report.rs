@@ -74,5 +74,5 @@ fn three_digits(value: f64) -> String {
 
 /// `1000` as `1,000`.
 pub fn count(count: usize) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", count / 1000, count % 1000) }
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", self::count(count / 1000), count % 1000) }
 }

@@ -123,9 +123,13 @@ impl Outcome {
 
     /// `None` for any event but a contradiction.
     pub fn of(event: &Event) -> Option<Outcome> {
-        let asked = event.text("outcome").filter(|_| event.kind == Contradiction::TYPE)?;
+        Outcome::from_fields(&event.kind, event.text("outcome"), event.text("mode"))
+    }
+
+    pub fn from_fields(kind: &str, outcome: Option<&str>, mode: Option<&str>) -> Option<Outcome> {
+        let asked = outcome.filter(|_| kind == Contradiction::TYPE)?;
         let asked = [Outcome::Block, Outcome::Ask, Outcome::Warn].into_iter().find(|it| it.name() == asked)?;
-        Some(if event.text("mode") == Some("observe") { Outcome::Observed } else { asked })
+        Some(if mode == Some("observe") { Outcome::Observed } else { asked })
     }
 
     pub fn name(self) -> &'static str {
