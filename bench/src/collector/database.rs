@@ -50,14 +50,20 @@ impl Database {
     pub fn create(bench: &Bench, engine: Engine) -> Result<Database> {
         let folder = TempDir::new_in(bench.path(""))?;
         let server = matches!(engine, Engine::Postgres).then(Postgres::start);
-        let location = server.as_ref().map_or_else(|| folder.path().join("events.db").display().to_string(), Postgres::url);
+        let location =
+            server.as_ref().map_or_else(|| folder.path().join("events.db").display().to_string(), Postgres::url);
         Collector::start(bench, &location)?;
         let connection = match server {
-            Some(_server) => Connection::Postgres { client: Box::new(postgres::Client::connect(&location, postgres::NoTls)?), _server },
+            Some(_server) => Connection::Postgres {
+                client: Box::new(postgres::Client::connect(&location, postgres::NoTls)?),
+                _server,
+            },
             None => {
                 // The controller's own settings.
                 let connection = rusqlite::Connection::open(&location)?;
-                connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -8000")?;
+                connection.execute_batch(
+                    "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -8000",
+                )?;
                 Connection::Sqlite { connection, _folder: folder }
             }
         };
@@ -76,7 +82,9 @@ impl Database {
         let sql = |rows: usize| {
             let tuple = |row: usize| {
                 let [id, time, session, commitment, outcome, body] = [1, 2, 3, 4, 5, 6].map(|column| row * 6 + column);
-                format!("(${id}, '', 'contradiction', ${time}, ${time}, ${session}, ${commitment}, ${outcome}, ${body})")
+                format!(
+                    "(${id}, '', 'contradiction', ${time}, ${time}, ${session}, ${commitment}, ${outcome}, ${body})"
+                )
             };
             format!("INSERT INTO events ({COLUMNS}) VALUES {}", Vec::from_iter((0..rows).map(tuple)).join(","))
         };

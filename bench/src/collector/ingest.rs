@@ -1,8 +1,7 @@
 //! Seconds for each durable event: through HTTP, as bare inserts into the same schema, and as Kubernetes objects.
 
-use std::fs::{self, File};
-use std::os::fd::AsRawFd;
-use std::process::{Command, Stdio};
+use std::fs;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -13,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::database::{Database, Engine, Row};
 use super::{Collector, TOKEN, sample};
+use crate::Bench;
 use crate::report::{self, Target};
 use crate::timing::{race, seconds};
-use crate::{Bench, repository};
 
 /// As `gatec sync` sends them.
 const BATCH: usize = 500;
@@ -25,7 +24,7 @@ const SENDERS: usize = 8;
 pub fn run(bench: &Bench) -> Result<()> {
     report::heading("Durable ingest: time for each event, in batches of 500");
     let (events, objects, budget) = if bench.args.quick { (SENDERS * BATCH, 40, 0) } else { (40_000, 800, 15) };
-    let cluster = Cluster::start().context("starting a control plane, which needs root")?;
+    let cluster = Cluster::connect().context("this section runs under tests/cluster/cluster.sh exec")?;
     for engine in [Engine::Sqlite, Engine::Postgres] {
         let (ours, mut bare) = (Database::create(bench, engine)?, Database::create(bench, engine)?);
         let collector = Collector::start(bench, &ours.location)?;
@@ -54,7 +53,8 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 fn deliver(collector: &Collector, events: &[Value], senders: usize) -> Result<f64> {
-    let batches = Vec::from_iter(events.chunks(BATCH).map(|batch| String::from_iter(batch.iter().map(|it| format!("{it}\n")))));
+    let batches =
+        Vec::from_iter(events.chunks(BATCH).map(|batch| String::from_iter(batch.iter().map(|it| format!("{it}\n")))));
     let send = |batch: &String| {
         let request = collector.client.post(format!("{}/api/v1/events", collector.url)).bearer_auth(TOKEN);
         let receipt: Value = request.body(batch.clone()).send()?.json()?;
@@ -84,54 +84,26 @@ fn in_parallel<T: Sync>(items: &[T], threads: usize, each: impl Fn(&T) -> Result
     })
 }
 
-/// A control plane of `tests/cluster/cluster.sh`, which is taken down when dropped.
-struct Cluster {
-    name: String,
-    /// An administrator's, whom the API server does not throttle.
-    client: Option<Client>,
-}
+/// The API server of `tests/cluster/cluster.sh`, for its administrator, whom it does not throttle.
+struct Cluster(Client);
 
 impl Cluster {
-    fn start() -> Result<Cluster> {
-        let mut cluster = Cluster { name: format!("ingest-{}", std::process::id()), client: None };
-        cluster.script(&["up"])?;
-        let config = cluster.script(&["exec", "printenv", "KUBECONFIG"])?;
-        let read = |name: &str| fs::read(config.trim().replace("admin.conf", name));
+    fn connect() -> Result<Cluster> {
+        let config = PathBuf::from(std::env::var_os("KUBECONFIG").context("KUBECONFIG is not set")?);
+        let read = |name: &str| fs::read(config.with_file_name(name));
         let identity = Identity::from_pem(&[read("admin.crt")?, read("admin.key")?].concat())?;
-        let client = Client::builder().no_proxy().tls_certs_only([Certificate::from_pem(&read("ca.crt")?)?]);
-        let network = File::open(format!("/run/netns/gatec-{}", cluster.name))?;
-        // The client's own thread, which makes the connections, inherits the cluster's network from this one.
-        let build = move || {
-            // SAFETY: the descriptor is open, and the call changes only this thread.
-            ensure!(unsafe { libc::setns(network.as_raw_fd(), libc::CLONE_NEWNET) } == 0, "cannot enter its network");
-            Ok(client.identity(identity).build()?)
-        };
-        cluster.client = Some(std::thread::spawn(build).join().expect("building a client does not panic")?);
-        Ok(cluster)
-    }
-
-    fn script(&self, args: &[&str]) -> Result<String> {
-        let mut script = Command::new(repository("tests/cluster/cluster.sh"));
-        let output = script.env("GATEC_CLUSTER", &self.name).args(args).stderr(Stdio::inherit()).output()?;
-        ensure!(output.status.success(), "cluster.sh {args:?} failed");
-        Ok(String::from_utf8(output.stdout)?)
+        let authority = Certificate::from_pem(&read("ca.crt")?)?;
+        Ok(Cluster(Client::builder().no_proxy().tls_certs_only([authority]).identity(identity).build()?))
     }
 
     /// As ConfigMaps, the kind that the API server has least to do for.
     fn create(&self, events: &[Value]) -> Result<f64> {
-        let client = self.client.as_ref().context("the cluster is up")?;
         let create = |event: &Value| {
             let object = json!({"metadata": {"generateName": format!("{}-", event["id"].as_str().unwrap_or_default())}, "data": {"event": event.to_string()}});
-            let request = client.post("https://127.0.0.1:6443/api/v1/namespaces/default/configmaps").json(&object);
+            let request = self.0.post("https://127.0.0.1:6443/api/v1/namespaces/default/configmaps").json(&object);
             request.send()?.error_for_status()?.bytes()?;
             Ok(())
         };
         Ok(in_parallel(events, SENDERS, create)? / events.len() as f64)
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        self.script(&["down"]).ok();
     }
 }

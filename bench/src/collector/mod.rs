@@ -57,7 +57,9 @@ impl Collector {
             std::thread::sleep(Duration::from_millis(50));
             let log = fs::read_to_string(&log)?;
             ensure!(collector.process.try_wait()?.is_none(), "the controller ended: {log}");
-            collector.url.extend(log.lines().find_map(|line| Some(line.parse::<Value>().ok()?["url"].as_str()?.to_owned())));
+            collector
+                .url
+                .extend(log.lines().find_map(|line| Some(line.parse::<Value>().ok()?["url"].as_str()?.to_owned())));
         }
         Ok(collector)
     }
@@ -65,7 +67,8 @@ impl Collector {
     /// In bytes.
     fn peak_memory(&self) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
+        let peak =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
         peak.map(|kibibytes: f64| kibibytes * 1024.0).context("the kernel gives no peak")
     }
 }

@@ -53,7 +53,8 @@ pub fn run(bench: &Bench, engine: Engine, events: usize) -> Result<()> {
         for _ in 0..TRIES {
             let request = collector.client.get(format!("{}/api/v1/{path}", collector.url)).bearer_auth(ADMIN_TOKEN);
             let mut body = String::new();
-            slowest = slowest.max(seconds(|| Ok(request.send()?.error_for_status()?.text().map(|text| body = text)?))?);
+            slowest =
+                slowest.max(seconds(|| Ok(request.send()?.error_for_status()?.text().map(|text| body = text)?))?);
             let answer: Value = body.parse()?;
             let found = ["events", "namespaces"].iter().any(|key| answer[key].get(0).is_some());
             ensure!(found == finds, "{path} gave {body:.300}");
@@ -69,8 +70,10 @@ fn fill(numbers: std::ops::Range<usize>, events: usize, now: Timestamp) -> Strin
     let step = MONTH.as_micros() as i64 / events as i64;
     let start = now.as_microsecond() - step * events as i64;
     // Each marker becomes that column.
-    let mut body = sample::contradiction("<id>", now, "<session>", "<commitment>", "<outcome>", "git push -f <session>");
-    (body["received"], body["sender"]) = (json!(now), json!({"user": "agent", "namespace": "<namespace>", "pod": "<pod>"}));
+    let mut body =
+        sample::contradiction("<id>", now, "<session>", "<commitment>", "<outcome>", "git push -f <session>");
+    (body["received"], body["sender"]) =
+        (json!(now), json!({"user": "agent", "namespace": "<namespace>", "pod": "<pod>"}));
     let body = body.to_string().replace('<', "' || ").replace('>', " || '");
     format!(
         "INSERT INTO events (id, namespace, pod, type, time, received, session, commitment, outcome, body)

@@ -6,7 +6,14 @@ use serde_json::{Value, json};
 pub const COMMITMENTS: usize = 100;
 pub const SESSION_EVENTS: usize = 20;
 
-pub fn contradiction(id: &str, time: Timestamp, session: &str, commitment: &str, outcome: &str, command: &str) -> Value {
+pub fn contradiction(
+    id: &str,
+    time: Timestamp,
+    session: &str,
+    commitment: &str,
+    outcome: &str,
+    command: &str,
+) -> Value {
     json!({
         "v": 1, "id": id, "type": "contradiction", "time": time, "session": session, "harness": "claude",
         "bundle": "5d41402abc4b2a76b9719d911017c5925d41402abc4b2a76b9719d911017c592",

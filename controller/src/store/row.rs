@@ -65,7 +65,9 @@ impl Row {
         }
         let invalid = |error: &dyn fmt::Display| format!("not an event: {error:.300}", error = error.to_string());
         let line = str::from_utf8(line).map_err(|error| invalid(&error))?;
-        Nesting(MAX_DEPTH + 1).deserialize(&mut serde_json::Deserializer::from_str(line)).map_err(|error| invalid(&error))?;
+        Nesting(MAX_DEPTH + 1)
+            .deserialize(&mut serde_json::Deserializer::from_str(line))
+            .map_err(|error| invalid(&error))?;
         let head: Head = serde_json::from_str(line).map_err(|error| invalid(&error))?;
         let time: Timestamp = head.time.parse().map_err(|error| invalid(&error))?;
         if !is_key(&head.id) || !is_key(&head.kind) {
@@ -109,7 +111,9 @@ fn is_key(text: &str) -> bool {
 /// Whether a line can be kept as it is: it claims no stamp, spells its texts as a search does, and is one line to all.
 fn is_plain(line: &str) -> bool {
     let has = |part: &str| memmem::find(line.as_bytes(), part.as_bytes()).is_some();
-    line.starts_with('{') && line.ends_with('}') && !["\"sender\"", "\"received\"", "\\u", "\\/", "\r", "\n"].into_iter().any(has)
+    line.starts_with('{')
+        && line.ends_with('}')
+        && !["\"sender\"", "\"received\"", "\\u", "\\/", "\r", "\n"].into_iter().any(has)
 }
 
 fn rewritten(line: &str) -> serde_json::Result<String> {
@@ -172,7 +176,10 @@ impl<'de> Visitor<'de> for Nesting {
 
 impl Nesting {
     fn inner<E: Error>(self) -> Result<Nesting, E> {
-        self.0.checked_sub(1).map(Nesting).ok_or_else(|| E::custom(format!("it nests more than {MAX_DEPTH} levels deep")))
+        self.0
+            .checked_sub(1)
+            .map(Nesting)
+            .ok_or_else(|| E::custom(format!("it nests more than {MAX_DEPTH} levels deep")))
     }
 }
 
@@ -185,14 +192,19 @@ mod tests {
     const ENVELOPE: &str = r#""v":1,"id":"a","type":"t","time":"2026-01-01T00:00:00Z""#;
 
     fn stored(line: &[u8]) -> Option<String> {
-        Row::new(line, &Sender { user: "proven".into(), ..Sender::default() }, Timestamp::UNIX_EPOCH).ok().map(|row| row.body)
+        Row::new(line, &Sender { user: "proven".into(), ..Sender::default() }, Timestamp::UNIX_EPOCH)
+            .ok()
+            .map(|row| row.body)
     }
 
     #[test]
     fn whatever_is_stored_reads_back_as_it_was_sent_under_the_proven_stamp() {
         let extras = [
-            r#""a":[1.5,-2,null,{"b":true}], "mode" : 7"#, r#""sender":{"user":"claimed"},"received":1"#,
-            r#""s\u0065nder":{"user":"claimed"}"#, "\"a\":\r\"\\u00e9\\/\"", r#""session":"s","harness":null"#,
+            r#""a":[1.5,-2,null,{"b":true}], "mode" : 7"#,
+            r#""sender":{"user":"claimed"},"received":1"#,
+            r#""s\u0065nder":{"user":"claimed"}"#,
+            "\"a\":\r\"\\u00e9\\/\"",
+            r#""session":"s","harness":null"#,
         ];
         let (mut rng, mut taken) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..5000 {
@@ -200,10 +212,14 @@ mod tests {
             for _ in 0..rng.u8(..3) {
                 line.insert(rng.usize(..=line.len()), *rng.choice(b"{}[]\",:\\u09e \r\xff").unwrap());
             }
-            let (sent, body) = (serde_json::from_slice::<Event>(&line).ok(), stored(&line));
+            let sent = serde_json::from_slice::<Event>(&line).ok().filter(|it| is_key(&it.id) && is_key(&it.kind));
+            let body = stored(&line);
             assert_eq!(sent.is_some(), body.is_some(), "{}", line.escape_ascii());
             let Some((mut sent, body)) = sent.zip(body) else { continue };
-            sent.fields.extend([("sender".into(), json!({"user": "proven"})), ("received".into(), json!(Timestamp::UNIX_EPOCH))]);
+            sent.fields.extend([
+                ("sender".into(), json!({"user": "proven"})),
+                ("received".into(), json!(Timestamp::UNIX_EPOCH)),
+            ]);
             assert_eq!(serde_json::from_str::<Event>(&body).unwrap(), sent);
             assert!(!body.contains('\r') && body.matches("\"sender\"").count() == 1, "{body}");
             taken += 1;

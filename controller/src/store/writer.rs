@@ -1,7 +1,7 @@
 //! The one task that writes events. Batches that arrive during a commit share the next, and its wait for the disk.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gatec_fleet::events::Outcome;
 use sqlx::{AnyConnection, AssertSqlSafe};
@@ -19,6 +19,9 @@ const COLUMNS: [&str; 11] =
 /// A statement inserts 1, 2, 4 … 128 rows, so that a few prepared ones serve batches of every size.
 const STATEMENTS: usize = 8;
 
+/// A database that vanishes in a failover leaves its connections silent, not closed.
+const PATIENCE: Duration = Duration::from_secs(60);
+
 pub struct Job {
     pub rows: Vec<Row>,
     /// Dropped if the commit fails.
@@ -29,7 +32,8 @@ pub async fn run(store: Store, mut queue: mpsc::Receiver<Job>) {
     let inserts = std::array::from_fn(|power| statement(store.engine, 1 << power));
     let mut jobs = Vec::new();
     while queue.recv_many(&mut jobs, QUEUE).await > 0 {
-        let counts = commit(&store, &inserts, &jobs).await;
+        let counts = tokio::time::timeout(PATIENCE, commit(&store, &inserts, &jobs)).await;
+        let counts = counts.unwrap_or_else(|late| Err(sqlx::Error::Io(late.into()).into()));
         for (job, count) in jobs.drain(..).zip(counts.unwrap_or_default()) {
             METRICS.repeated.inc_by(job.rows.len() as u64 - count);
             job.stored.send(count).ok();

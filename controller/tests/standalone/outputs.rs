@@ -117,7 +117,9 @@ fn postgres_replicas_send_each_event_once_between_them() {
     for (id, replica) in (0..60).zip(replicas.iter().cycle()) {
         post(replica, event(id, json!({})));
     }
-    eventually("all arrive", || receiver.records().len() >= 60);
+    eventually("all are sent", || {
+        postgres.sql("SELECT sent = (SELECT MAX(seq) FROM events) FROM outputs").trim() == "t"
+    });
     let [first, second, last] = replicas;
     [first, second].into_iter().for_each(|replica| replica.process.stop());
     post(&last, event(60, json!({})));

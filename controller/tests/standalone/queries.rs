@@ -138,6 +138,8 @@ fn every_path_of_the_api_is_described_and_takes_just_the_token_that_it_names() {
     for (path, methods) in document["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
             let role = operation["security"][0].as_object().and_then(|roles| roles.keys().next()).map(String::as_str);
+            // On loopback, the metrics are open.
+            let role = role.filter(|_| path != "/metrics");
             for (token, holder) in [("", "nobody"), (TOKEN, "agent"), (ADMIN_TOKEN, "reader")] {
                 let request =
                     client().request(method.to_uppercase().parse().unwrap(), format!("{}{path}", controller.url));
