@@ -31,6 +31,14 @@ pub fn of(event: &Event) -> String {
         let layers = fields[key].as_array().into_iter().flatten().filter_map(|layer| layer["digest"].as_str());
         format!("bundles [{}]", layers.map(|digest| format!("{digest:.12}")).collect::<Vec<_>>().join(", "))
     };
+    // Those that are present of these fields. Each is its name, after any label.
+    let listed = |parts: &[&str]| {
+        let present = parts.iter().filter_map(|part| {
+            let (label, key) = part.split_at(part.rfind(' ').map_or(0, |at| at + 1));
+            (!fields[key].is_null()).then(|| format!("{label}{}", text(&format!("/{key}"))))
+        });
+        Vec::from_iter(present).join(", ")
+    };
     let call = text("/action/summary");
     match event.kind.as_str() {
         Contradiction::TYPE => {
@@ -46,13 +54,10 @@ pub fn of(event: &Event) -> String {
             let outcome = rulings.collect::<Vec<_>>().join(", ") + &text("/error");
             format!("{outcome} ({}, {} ms): {call}", text("/model"), text("/latencyMs"))
         }
-        Standing::TYPE => {
-            let labelled =
-                [("", "/change"), ("", "/auditId"), ("", "/verdict"), ("by ", "/by"), ("paused: ", "/paused")];
-            let parts = labelled.into_iter().chain([("", "/summary"), ("", "/message")]);
-            let parts = parts.filter_map(|(label, key)| Some(format!("{label}{}", fields.pointer(key)?.as_str()?)));
-            Vec::from_iter(parts).join(", ")
-        }
+        Standing::TYPE => listed(&["change", "auditId", "verdict", "by by", "paused: paused", "summary", "message"]),
+        "checkpoint" => listed(&["change", "number checkpoint", "summary", "error"]),
+        "evidence" => listed(&["change", "verdict", "claim", "claims", "enabled: enabled"]),
+        "skill" => listed(&["skill", "outcome", "to switchedTo"]),
         AllowedCall::TYPE => call,
         Failure::TYPE => text("/reason").lines().next().unwrap_or_default().to_owned(),
         Approval::TYPE => {
