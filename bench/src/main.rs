@@ -78,7 +78,7 @@ enum Section {
     Checkpoints,
     /// A change to 1,000 agents, and what 10,000 cost. Only when named, since it starts a cluster, as root
     Fleet,
-    /// Durable ingest, and queries on a full store. It needs root and PostgreSQL
+    /// Durable ingest, and queries on a full store. Only when named, as `fleet`; it also needs PostgreSQL
     Collector,
 }
 
@@ -151,7 +151,7 @@ fn main() -> Result<()> {
         Section::Diff => diff::run(&bench),
         Section::Replay => replay::run(&bench),
         Section::Checkpoints => checkpoints::run(&bench),
-        Section::Fleet if bench.args.sections.is_empty() => Ok(()),
+        Section::Fleet | Section::Collector if bench.args.sections.is_empty() => Ok(()),
         Section::Fleet => fleet::run(&bench),
         Section::Collector => collector::run(&bench),
     })

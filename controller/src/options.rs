@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 const ENVIRONMENT: &str = "\
 Environment:
-  GATEC_TOKEN        The token that agents present. Required with --standalone, and unused without
-  GATEC_ADMIN_TOKEN  A token that reads every event. On Kubernetes, readers can use their own instead
-  KUBECONFIG         The cluster to use, outside a pod
+  GATEC_TOKEN                 The token that agents present. Required with --standalone, and unused without
+  GATEC_ADMIN_TOKEN           A token that reads every event. On Kubernetes, readers can use their own instead
+  KUBECONFIG                  The cluster to use, outside a pod
   GATEC_ALERT_SECRET          Signs each alert
   OTEL_EXPORTER_OTLP_HEADERS  Headers for --otlp-endpoint, as NAME=VALUE,NAME=VALUE";
 

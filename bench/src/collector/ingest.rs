@@ -1,18 +1,16 @@
 //! Seconds for each durable event: through HTTP, as bare inserts into the same schema, and as Kubernetes objects.
 
-use std::fs;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use reqwest::blocking::Client;
-use reqwest::{Certificate, Identity};
 use serde_json::{Value, json};
 
 use super::database::{Database, Engine, Row};
 use super::{Collector, TOKEN, sample};
 use crate::Bench;
+use crate::fleet::cluster::Api;
 use crate::report::{self, Target};
 use crate::timing::{race, seconds};
 
@@ -24,7 +22,7 @@ const SENDERS: usize = 8;
 pub fn run(bench: &Bench) -> Result<()> {
     report::heading("Durable ingest: time for each event, in batches of 500");
     let (events, objects, budget) = if bench.args.quick { (SENDERS * BATCH, 40, 0) } else { (40_000, 800, 15) };
-    let cluster = Cluster::connect().context("this section runs under tests/cluster/cluster.sh exec")?;
+    let (api, runtime) = (Api::connect()?, tokio::runtime::Builder::new_current_thread().enable_all().build()?);
     for engine in [Engine::Sqlite, Engine::Postgres] {
         let (ours, mut bare) = (Database::create(bench, engine)?, Database::create(bench, engine)?);
         let collector = Collector::start(bench, &ours.location)?;
@@ -40,14 +38,17 @@ pub fn run(bench: &Bench) -> Result<()> {
                     let rows = Vec::from_iter(for_bare.by_ref().take(events + events / 4).map(row));
                     Ok(seconds(|| bare.insert(&rows, BATCH))? / rows.len() as f64)
                 },
-                &mut || cluster.create(&Vec::from_iter(for_cluster.by_ref().take(objects))),
+                &mut || runtime.block_on(create(&api, &Vec::from_iter(for_cluster.by_ref().take(objects)))),
             ],
         )?;
         let name = engine.name();
         let peers = [("bare inserts", inserts, Target::Within(2.0)), ("ConfigMaps", creates, Target::Faster(100.0))];
         report::compare_all(&format!("{name}, {SENDERS} senders"), many, &peers);
         report::compare(&format!("{name}, one sender"), one, "bare inserts", inserts, Target::None);
-        report::alone(&format!("{name}, the collector's peak memory"), report::size(collector.peak_memory()?));
+        report::alone(
+            &format!("{name}, the collector's peak memory"),
+            report::size(collector.process.memory("VmHWM")?),
+        );
     }
     Ok(())
 }
@@ -84,26 +85,11 @@ fn in_parallel<T: Sync>(items: &[T], threads: usize, each: impl Fn(&T) -> Result
     })
 }
 
-/// The API server of `tests/cluster/cluster.sh`, for its administrator, whom it does not throttle.
-struct Cluster(Client);
-
-impl Cluster {
-    fn connect() -> Result<Cluster> {
-        let config = PathBuf::from(std::env::var_os("KUBECONFIG").context("KUBECONFIG is not set")?);
-        let read = |name: &str| fs::read(config.with_file_name(name));
-        let identity = Identity::from_pem(&[read("admin.crt")?, read("admin.key")?].concat())?;
-        let authority = Certificate::from_pem(&read("ca.crt")?)?;
-        Ok(Cluster(Client::builder().no_proxy().tls_certs_only([authority]).identity(identity).build()?))
-    }
-
-    /// As ConfigMaps, the kind that the API server has least to do for.
-    fn create(&self, events: &[Value]) -> Result<f64> {
-        let create = |event: &Value| {
-            let object = json!({"metadata": {"generateName": format!("{}-", event["id"].as_str().unwrap_or_default())}, "data": {"event": event.to_string()}});
-            let request = self.0.post("https://127.0.0.1:6443/api/v1/namespaces/default/configmaps").json(&object);
-            request.send()?.error_for_status()?.bytes()?;
-            Ok(())
-        };
-        Ok(in_parallel(events, SENDERS, create)? / events.len() as f64)
-    }
+/// As ConfigMaps, the kind that the API server has least to do for.
+async fn create(api: &Api, events: &[Value]) -> Result<f64> {
+    let object = |event: &Value| json!({"metadata": {"name": event["id"]}, "data": {"event": event.to_string()}});
+    let (objects, start) = (Vec::from_iter(events.iter().map(object)), Instant::now());
+    let creates = stream::iter(&objects).map(|object| api.create("/api/v1/namespaces/default/configmaps", object));
+    creates.buffer_unordered(SENDERS).try_for_each(async |_| Ok(())).await?;
+    Ok(start.elapsed().as_secs_f64() / events.len() as f64)
 }

@@ -5,16 +5,14 @@ mod ingest;
 mod queries;
 mod sample;
 
-use std::fs::{self, File};
-use std::process::Child;
-use std::time::Duration;
+use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use reqwest::blocking::Client;
-use serde_json::Value;
 
 use self::database::Engine;
 use crate::Bench;
+use crate::fleet::cluster::Process;
 
 const TOKEN: &str = "agent";
 const ADMIN_TOKEN: &str = "admin";
@@ -37,9 +35,9 @@ pub fn run(bench: &Bench) -> Result<()> {
     queries::run(bench, Engine::Postgres, bench.args.collector.postgres_events)
 }
 
-/// A standalone controller, which is killed when dropped.
+/// A standalone controller.
 struct Collector {
-    process: Child,
+    process: Process,
     url: String,
     client: Client,
 }
@@ -47,34 +45,11 @@ struct Collector {
 impl Collector {
     fn start(bench: &Bench, store: &str) -> Result<Collector> {
         fs::create_dir_all(bench.path("no-rules"))?;
-        let log = bench.file("collector.log", "")?;
         let mut command = bench.command(bench.args.gatec.with_file_name("gatec-controller"));
         command.arg("--standalone").arg(bench.path("no-rules")).args(["--listen", "127.0.0.1:0", "--store", store]);
-        command.env("GATEC_TOKEN", TOKEN).env("GATEC_ADMIN_TOKEN", ADMIN_TOKEN).stderr(File::create(&log)?);
+        command.env("GATEC_TOKEN", TOKEN).env("GATEC_ADMIN_TOKEN", ADMIN_TOKEN);
         let client = Client::builder().no_proxy().tls_certs_only([]).build()?;
-        let mut collector = Collector { process: command.spawn()?, url: String::new(), client };
-        while collector.url.is_empty() {
-            std::thread::sleep(Duration::from_millis(50));
-            let log = fs::read_to_string(&log)?;
-            ensure!(collector.process.try_wait()?.is_none(), "the controller ended: {log}");
-            collector
-                .url
-                .extend(log.lines().find_map(|line| Some(line.parse::<Value>().ok()?["url"].as_str()?.to_owned())));
-        }
-        Ok(collector)
-    }
-
-    /// In bytes.
-    fn peak_memory(&self) -> Result<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let peak =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
-        peak.map(|kibibytes: f64| kibibytes * 1024.0).context("the kernel gives no peak")
-    }
-}
-
-impl Drop for Collector {
-    fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).ok();
+        let (process, url) = Process::serve(&mut command, bench.path("collector.log"))?;
+        Ok(Collector { process, url, client })
     }
 }

@@ -61,7 +61,7 @@ pub fn run(bench: &Bench, engine: Engine, events: usize) -> Result<()> {
         }
         report::under(measure, slowest, 0.2, report::time);
     }
-    report::under("The collector's peak memory", collector.peak_memory()?, 256.0 * MIB, report::size);
+    report::under("The collector's peak memory", collector.process.memory("VmHWM")?, 256.0 * MIB, report::size);
     Ok(())
 }
 

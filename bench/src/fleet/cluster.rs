@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use reqwest::{Certificate, Client, Identity, Method, RequestBuilder};
@@ -29,7 +29,7 @@ pub struct Api {
 impl Api {
     pub fn connect() -> Result<Api> {
         let is_ours = std::env::var("GATEC_CLUSTER").is_ok() && std::env::var("KUBECONFIG").is_ok();
-        ensure!(is_ours, "this fills a cluster with pods, so it runs only on the one that bench/run starts");
+        ensure!(is_ours, "this fills a cluster with objects, so it runs only on the one that bench/run starts");
         let config = kubeconfig()?;
         let pem = |field: &Value| anyhow::Ok(STANDARD.decode(field.as_str().context("the kubeconfig lacks a key")?)?);
         let (cluster, user) = (&config["clusters"][0]["cluster"], &config["users"][0]["user"]);
@@ -80,6 +80,21 @@ impl Process {
         Ok(Process(command.stderr(File::create(log)?).spawn()?))
     }
 
+    /// Starts a controller, and waits for its URL.
+    pub fn serve(command: &mut Command, log: PathBuf) -> Result<(Process, String)> {
+        let mut process = Process::start(command, log.clone())?;
+        loop {
+            std::thread::sleep(Duration::from_millis(50));
+            let (has_ended, log) = (process.0.try_wait()?.is_some(), fs::read_to_string(&log)?);
+            ensure!(!has_ended, "the controller ended: {log}");
+            if let Some(url) =
+                log.lines().find_map(|line| Some(line.parse::<Value>().ok()?["url"].as_str()?.to_owned()))
+            {
+                return Ok((process, url));
+            }
+        }
+    }
+
     /// In bytes: `VmRSS` for what is resident now, and `VmHWM` for the most that has been.
     pub fn memory(&self, field: &str) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
@@ -120,15 +135,7 @@ impl Controller {
             .arg("--tls-cert")
             .arg(&certificate);
         command.arg("--tls-key").arg(bench.file("controller.key", keys.signing_key.serialize_pem())?);
-        let log = bench.path("controller.log");
-        let process = Process::start(&mut command, log.clone())?;
-        for _ in 0..600 {
-            let url = |line: &str| Some(line.parse::<Value>().ok()?["url"].as_str()?.to_owned());
-            if let Some(url) = fs::read_to_string(&log)?.lines().find_map(url) {
-                return Ok(Controller { process, url, certificate });
-            }
-            std::thread::sleep(Duration::from_millis(100));
-        }
-        bail!("the controller does not listen: {}", fs::read_to_string(log)?)
+        let (process, url) = Process::serve(&mut command, bench.path("controller.log"))?;
+        Ok(Controller { process, url, certificate })
     }
 }

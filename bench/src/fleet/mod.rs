@@ -1,7 +1,7 @@
 //! The feed beside direct watches of the API server, and what a fleet costs the controller, the API server and a pod.
 
 mod clients;
-mod cluster;
+pub mod cluster;
 
 use std::io::Write;
 use std::time::{Duration, Instant};
