@@ -143,13 +143,24 @@ impl Controller {
 
     /// A `GET`, or with a body a `POST`, without TLS. Returns the status and the answer.
     pub fn ask(&self, token: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
+        let (status, text) = self.ask_for_text(token, path, body);
+        (status, text.parse().unwrap_or_default())
+    }
+
+    /// The value of the metric with this name and these labels, after `gatec_`. It takes no token on loopback.
+    pub fn metric(&self, name: &str) -> Option<f64> {
+        let (_, text) = self.ask_for_text("", "/metrics", None);
+        text.lines().find_map(|line| line.strip_prefix(&format!("gatec_{name} "))?.parse().ok())
+    }
+
+    fn ask_for_text(&self, token: &str, path: &str, body: Option<&Value>) -> (u16, String) {
         let (method, body) = body.map_or(("GET", String::new()), |body| ("POST", body.to_string()));
         let headers = format!("Authorization: Bearer {}\r\nContent-Length: {}", token.trim(), body.len());
         let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
         stream.write_all(format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}").as_bytes()).unwrap();
         let answer = io::read_to_string(stream).unwrap();
         let (head, body) = answer.split_once("\r\n\r\n").unwrap();
-        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.parse().unwrap_or_default())
+        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.into())
     }
 
     /// `gatec fleet` with this token.

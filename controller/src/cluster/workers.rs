@@ -45,8 +45,13 @@ impl Workers {
     /// An error is no fault of the input's, and is worth another try. Dropping the future ends the process.
     pub async fn run(&self, namespace: Option<&str>, job: Job, input: Bytes) -> io::Result<Answer> {
         let is_small = matches!(job, Job::Check(_)) || input.len() <= MAX_QUICK_SOURCE_BYTES;
-        if is_small && let Ok(answer) = self.quick.run(namespace, job, &input).await? {
-            return Ok(answer);
+        if is_small {
+            match self.quick.run(namespace, job, &input).await? {
+                // Zstandard, and reading from it, report a lack of memory as an error like any other.
+                Ok(Err(error)) if matches!(job, Job::Check(_)) || error.starts_with("Allocation error") => {}
+                Ok(answer) => return Ok(answer),
+                Err(Crash(_)) => {}
+            }
         }
         let slow = if namespace.is_some() { &self.slow_for_tenants } else { &self.slow_for_cluster };
         Ok(slow.run(namespace, job, &input).await?.unwrap_or_else(|Crash(why)| Err(format!("error: {why}"))))
@@ -106,6 +111,7 @@ async fn work(order: Order, input: &[u8]) -> io::Result<Output> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let mut command = Command::new(program);
     command.arg(worker::ARGUMENT).env_clear().env("RAYON_NUM_THREADS", threads.to_string());
+    command.envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let stdin = child.stdin.take().expect("it is piped");
     let output = tokio::task::spawn_blocking(|| child.wait_with_output());

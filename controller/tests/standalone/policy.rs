@@ -168,3 +168,19 @@ fn the_quickstart_shows_a_denial_arriving() {
     assert!(collected.contains("no-force-push"), "{shown}");
     assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0, "it cleans up");
 }
+
+#[test]
+fn readers_are_shown_each_file_and_how_many_agents_run_it() {
+    let site = Site::new();
+    let controller = site.serve();
+    let agent = Agent::new(&controller, TOKEN);
+    let _sync = agent.follow();
+    let base = || controller.ask(ADMIN_TOKEN, "/api/v1/sets", None).1["sets"][0].take();
+    eventually("the agent is counted", || base()["pods"] == json!({"matched": 1, "current": 1, "stale": 0}));
+    let good = base();
+    assert_eq!([&good["name"], &good["scope"], &good["phase"]], ["file/base.yaml", "file", "Active"]);
+    site.write("base.yaml", "comitments: []");
+    eventually("the broken edit shows", || base()["phase"] == "Failed");
+    assert_eq!(base()["digest"], good["digest"]);
+    assert_eq!(controller.ask(TOKEN, "/api/v1/sets", None).0, 401);
+}

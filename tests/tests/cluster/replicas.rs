@@ -8,8 +8,8 @@ use gatec_e2e::postgres::Postgres;
 use gatec_e2e::repository;
 use serde_json::json;
 
-use crate::fixture::Cluster;
-use crate::watching::{counts, metric, stepwise};
+use crate::fixture::{ADMIN_TOKEN, Cluster};
+use crate::watching::{counts, stepwise};
 
 const SET: &str = "cset/own";
 
@@ -30,7 +30,7 @@ fn a_rollout_outlives_its_leader_and_only_the_leader_writes() {
     pod.await_layers(&["", "@candidate"]);
     assert!(pod.agent.denies("alpha"));
     let at_canary = cluster.await_status(SET, "/rollout/step", json!(2));
-    assert_eq!(["leader", "status_writes_total"].map(|name| metric(&follower, name)), [0.0, 0.0]);
+    assert_eq!(["leader", "status_writes_total"].map(|name| follower.metric(name)), [Some(0.0); 2]);
     drop(leader);
 
     pod.await_layers(&["", "@previous"]);
@@ -109,4 +109,13 @@ fn a_rollout_outlives_the_api_server() {
     cluster.set("own", forbidding(&["gamma"]));
     eventually("a later edit is active", || pod.agent.denies("gamma"));
     assert!(!controller.process.log().contains("only replica"));
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn beyond_loopback_the_metrics_take_a_token() {
+    let cluster = Cluster::new();
+    let mut controller = Controller::start_at(cluster.controller().arg("--allow-http"), "0.0.0.0:0");
+    controller.url = controller.url.replace("0.0.0.0", "127.0.0.1");
+    assert_eq!(["", ADMIN_TOKEN].map(|token| controller.ask(token, "/metrics", None).0), [401, 200]);
 }

@@ -1,10 +1,10 @@
 //! Changes that go out in steps.
 
 use gatec_e2e::fleet::{Controller, eventually, forbidding};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::fixture::Cluster;
-use crate::watching::{counts, fetch, metric, stepwise};
+use crate::fixture::{ADMIN_TOKEN, Cluster};
+use crate::watching::{counts, stepwise};
 
 const SET: &str = "cset/own";
 
@@ -28,7 +28,7 @@ fn a_change_observes_is_suspended_goes_to_a_canary_and_then_to_everyone() {
     assert_eq!((&waiting["phase"], &waiting["digest"]), (&json!("Observing"), &first));
     [&canary, &other].iter().for_each(|pod| pod.await_layers(&["", "@candidate"]));
     assert_eq!(cluster.bundles().len(), 2);
-    let listed: Value = fetch(&controller, &format!("/api/v1/sets?namespace={}", cluster.id)).parse().unwrap();
+    let (_, listed) = controller.ask(ADMIN_TOKEN, &format!("/api/v1/sets?namespace={}", cluster.id), None);
     assert_eq!(listed["sets"][0]["candidate"], waiting["rollout"]["candidate"]["digest"]);
     assert_eq!((&listed["sets"][0]["step"], &listed["sets"][0]["steps"]), (&json!(1), &steps));
 
@@ -36,8 +36,7 @@ fn a_change_observes_is_suspended_goes_to_a_canary_and_then_to_everyone() {
     cluster.await_status(SET, "/phase", json!("Suspended"));
     assert!(other.agent.denies("old") && !canary.agent.denies("beta"));
     eventually("the evidence that would pass the step is in", || {
-        let agents: Value = fetch(&controller, "/api/v1/agents").parse().unwrap();
-        agents["agents"].as_array().unwrap().iter().all(|agent| agent["layers"][1]["calls"].as_u64() > Some(0))
+        controller.agents(ADMIN_TOKEN).iter().all(|agent| agent["layers"][1]["calls"].as_u64() > Some(0))
     });
     assert_eq!(cluster.get(SET)["status"]["rollout"]["step"], 1);
     cluster.run(r#"patch cset/own --type merge -p {"spec":{"suspend":null}}"#);
@@ -64,7 +63,7 @@ fn a_change_observes_is_suspended_goes_to_a_canary_and_then_to_everyone() {
 
     cluster.run(&format!("delete pod/{}", other.name));
     cluster.await_status(SET, "/pods", counts(1, 1));
-    assert!(metric(&controller, "rollout_lag_seconds_count") > 0.0);
+    assert!(controller.metric("rollout_lag_seconds_count") > Some(0.0));
 }
 
 #[test]
@@ -96,15 +95,14 @@ fn blocked_canaries_roll_a_change_back_and_a_restart_does_not_try_it_again() {
     eventually("an Event says why", || cluster.announced("own").pop().unwrap().contains("2 of 2 pods met new blocks"));
     eventually("the candidate is pruned", || cluster.bundles().len() == 1);
     cluster.await_status(SET, "/pods", counts(2, 2));
-    assert_eq!(metric(&controller, "rollbacks_total"), 1.0);
+    assert_eq!(controller.metric("rollbacks_total"), Some(1.0));
 
     let (before, url) = (cluster.get("commitmentsets,rulebundles,events"), controller.url.clone());
     drop(controller);
     let controller = Controller::start_at(&mut cluster.controller(), &url);
     eventually("the new process has looked at the set more than once", || {
-        fetch(&controller, "/metrics").contains("gatec_reconciles_total{")
-            && metric(&controller, "reconcile_seconds_count") > 1.0
+        controller.metric("reconcile_seconds_count") > Some(1.0)
     });
-    assert_eq!(metric(&controller, "status_writes_total"), 0.0);
+    assert_eq!(controller.metric("status_writes_total"), Some(0.0));
     assert_eq!(cluster.get("commitmentsets,rulebundles,events"), before);
 }

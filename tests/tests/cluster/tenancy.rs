@@ -99,3 +99,27 @@ fn the_pods_of_a_deleted_namespace_keep_its_sets_to_their_end() {
     finalizers(json!(null));
     assert!(is_kept);
 }
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_tenant_is_shown_only_the_sets_that_can_reach_it() {
+    let cluster = Cluster::new();
+    let controller = Controller::start(&mut cluster.controller());
+    let (id, there) = (&cluster.id, format!("{}-there", cluster.id));
+    cluster.apply(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": there}}));
+    cluster.apply_in(&there, manifest("CommitmentSet", "other", forbidding(&["alpha"])));
+    cluster.cluster_set(json!({"tier": "prod"}), forbidding(&["beta"]));
+    cluster.set("own", forbidding(&["gamma"]));
+    cluster.run(&format!("create rolebinding read --clusterrole {id}-reader --serviceaccount {id}:{id}"));
+    cluster.await_condition(&format!("ccset/{id}"), "Ready");
+    cluster.await_condition("cset/own", "Ready");
+    let token = cluster.run(&format!("create token {id}"));
+    let sets = |query: &str| {
+        let (status, answer) = controller.ask(&token, &format!("/api/v1/sets?{query}"), None);
+        (status, Vec::from_iter(answer["sets"].as_array().into_iter().flatten().map(|set| set["scope"].clone())))
+    };
+    assert_eq!(sets(&format!("namespace={id}")), (200, vec![json!("namespace")]));
+    assert_eq!([sets(""), sets(&format!("namespace={there}"))], [(403, vec![]), (403, vec![])]);
+    cluster.run(&format!("label namespace/{id} tier=prod"));
+    eventually("the cluster's set is shown", || sets(&format!("namespace={id}")).1 == ["cluster", "namespace"]);
+}

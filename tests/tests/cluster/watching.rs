@@ -66,21 +66,3 @@ pub fn stepwise(programs: &[&str], steps: &Value) -> Value {
 pub fn counts(matched: u32, current: u32) -> Value {
     json!({"matched": matched, "current": current, "stale": matched - current})
 }
-
-/// The answer to a `GET`, with the admin token.
-pub fn fetch(controller: &Controller, path: &str) -> String {
-    use std::io::{Read, Write};
-
-    let mut connection = std::net::TcpStream::connect(controller.url.trim_start_matches("http://")).unwrap();
-    write!(connection, "GET {path} HTTP/1.0\r\nAuthorization: Bearer {}\r\n\r\n", crate::fixture::ADMIN_TOKEN).unwrap();
-    let mut answer = String::new();
-    connection.read_to_string(&mut answer).unwrap();
-    assert!(answer.starts_with("HTTP/1.0 200"), "{answer}");
-    answer.split_once("\r\n\r\n").unwrap().1.into()
-}
-
-#[track_caller]
-pub fn metric(controller: &Controller, name: &str) -> f64 {
-    let text = fetch(controller, "/metrics");
-    text.lines().find_map(|line| line.strip_prefix(&format!("gatec_{name} "))?.parse().ok()).expect(name)
-}

@@ -18,6 +18,8 @@ use crate::cluster::{events, rollout};
 const COUNT_INTERVAL: Duration = Duration::from_secs(10);
 /// Each write stores the whole object again, so the interval grows by a second for this much spec.
 const SPEC_BYTES_PER_SECOND: usize = 16 << 10;
+/// How often a status is tried again while the CRD has no room for it.
+const OLD_CRD_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Ledger {
@@ -59,8 +61,13 @@ impl<K: Set> Reconciler<K> {
         let (settles, is_ignored, last_write) = self.remember(set, |memo| {
             (memo.ledger.settles(&before, after), memo.ledger.ignored == attempt, memo.ledger.last_write)
         });
-        if *after == before || is_ignored {
+        if *after == before {
             return Ok(None);
+        }
+        if let wait @ Some(_) =
+            last_write.filter(|_| is_ignored).and_then(|at| OLD_CRD_INTERVAL.checked_sub(at.elapsed()))
+        {
+            return Ok(wait);
         }
         if let Some(last_write) = last_write.filter(|_| !settles && rollout::differ_only_in_counts(&before, after)) {
             let bytes: usize = set.keys().values().map(|value| value.get().len()).sum();
@@ -83,11 +90,12 @@ impl<K: Set> Reconciler<K> {
                 false => memo.ledger.overwritten = set.resource_version(),
             }
         });
-        if written.reported().is_some_and(|status| status.phase.is_none()) {
+        let is_crd_old = written.reported().is_some_and(|status| status.phase.is_none());
+        if is_crd_old {
             tracing::warn!(set = set.layer_name(), "the CRDs are older than the controller; apply crds/ for rollouts");
         }
         self.announce(set, &before, after).await;
-        Ok(None)
+        Ok(is_crd_old.then_some(OLD_CRD_INTERVAL))
     }
 
     /// The write fails if the set has changed since it was read, so a stale pass never undoes a newer one.
