@@ -75,6 +75,9 @@ fn fill(numbers: std::ops::Range<usize>, events: usize, now: Timestamp) -> Strin
     (body["received"], body["sender"]) =
         (json!(now), json!({"user": "agent", "namespace": "<namespace>", "pod": "<pod>"}));
     let body = body.to_string().replace('<', "' || ").replace('>', " || '");
+    // An agent meets the same commitment five times running, and a few far more often than the rest.
+    let scattered = |factor, prime| format!("(n / 5 * {factor} % {prime} % {COMMITMENTS})");
+    let rule = format!("({} * {} / {COMMITMENTS})", scattered(7919, 10_007), scattered(104_729, 9973));
     format!(
         "INSERT INTO events (id, namespace, pod, type, time, received, session, commitment, outcome, body)
         WITH RECURSIVE numbers (n) AS (SELECT CAST({} AS BIGINT) UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {})
@@ -84,8 +87,8 @@ fn fill(numbers: std::ops::Range<usize>, events: usize, now: Timestamp) -> Strin
             'coder-' || (n / {SESSION_EVENTS} % 5000) AS pod,
             {start} + n * {step} AS time,
             'session-' || (n / {SESSION_EVENTS}) AS session,
-            'rule-' || ((n / 3 * 7919 % 10007 % {COMMITMENTS}) * (n / 3 * 104729 % 9973 % {COMMITMENTS}) / {COMMITMENTS}) AS commitment,
-            CASE n % 3 WHEN 0 THEN 'block' WHEN 1 THEN 'ask' ELSE 'warn' END AS outcome
+            'rule-' || {rule} AS commitment,
+            CASE {rule} % 3 WHEN 0 THEN 'block' WHEN 1 THEN 'ask' ELSE 'warn' END AS outcome
         FROM numbers) AS made",
         numbers.start, numbers.end
     )

@@ -36,8 +36,8 @@ pub fn stream(commands: &[String], seed: u64) -> impl Iterator<Item = Value> {
         }
         let id = id();
         // A few commitments are met far more often than the rest.
-        let commitment = format!("rule-{}", rng.usize(..COMMITMENTS) * rng.usize(..COMMITMENTS) / COMMITMENTS);
-        let outcome = ["block", "ask", "warn"][rng.usize(..3)];
+        let rule = rng.usize(..COMMITMENTS) * rng.usize(..COMMITMENTS) / COMMITMENTS;
+        let (commitment, outcome) = (format!("rule-{rule}"), ["block", "ask", "warn"][rule % 3]);
         contradiction(&id, time, &session, &commitment, outcome, &format!("{command:.200}"))
     })
 }

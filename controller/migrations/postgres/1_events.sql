@@ -14,8 +14,11 @@ CREATE TABLE events (
 );
 
 -- Each ends in `seq`, so a filtered page is one range scan.
-CREATE INDEX events_by_time       ON events (time, seq);
 CREATE INDEX events_by_namespace  ON events (namespace, time, seq);
 CREATE INDEX events_by_type       ON events (type, time, seq);
 CREATE INDEX events_by_session    ON events (session, time, seq)    WHERE session IS NOT NULL;
 CREATE INDEX events_by_commitment ON events (commitment, time, seq) WHERE commitment IS NOT NULL;
+
+-- The condition always holds, and only a query without a filter states it. The planner would otherwise walk this
+-- index for a value that is common, even if its last event is millions of rows back.
+CREATE INDEX events_by_time ON events (time, seq) WHERE seq + 0 > 0;

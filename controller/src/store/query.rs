@@ -18,6 +18,9 @@ const TAIL_BYTES: usize = 512 << 10;
 const BUDGET: usize = if cfg!(test) { 25 } else { 10_000 };
 const MAX_SEARCH_BYTES: usize = 256;
 
+/// Always true. It lets PostgreSQL use the index of time alone.
+pub(super) const BY_TIME: &str = "seq + 0 > 0";
+
 /// An event's `time` and `seq`.
 type Place = (i64, i64);
 
@@ -138,7 +141,7 @@ impl Walk<'_> {
     fn range(&self, edge: Option<Place>, bound: &mut Bindings) -> Vec<String> {
         let key =
             keys(self.query).next().map(|(column, value)| format!("{column} = {}", bound.place(value.to_owned())));
-        let mut conditions = vec![key.unwrap_or("TRUE".into())];
+        let mut conditions = vec![key.unwrap_or(BY_TIME.into())];
         // SQLite seeks by one bound on each side, so each side has only its tightest.
         let (mut since, mut until) = period(self.query);
         let (lower, upper) = match self.query.order {

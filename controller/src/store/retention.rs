@@ -8,6 +8,7 @@ use sqlx::AssertSqlSafe;
 use tokio::time::sleep;
 
 use super::metrics::METRICS;
+use super::query::BY_TIME;
 use super::{Error, Store, tally};
 
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -73,7 +74,7 @@ async fn delete_events(store: &Store, is_due: impl Fn(i64, i64) -> bool) -> Resu
 async fn delete_tallies(store: &Store) -> Result<bool, Error> {
     let key = "breakdown, scope, grain, start, item";
     let stale = format!(
-        "SELECT {key} FROM tallies WHERE start + grain <= (SELECT COALESCE(MIN(time), {}) / 1000000 FROM events)
+        "SELECT {key} FROM tallies WHERE start + grain <= (SELECT COALESCE(MIN(time), {}) / 1000000 FROM events WHERE {BY_TIME})
         ORDER BY start + grain LIMIT {BATCH}",
         i64::MAX
     );

@@ -1,12 +1,13 @@
 //! Keeping the ledger and the tallies. They are counted from the stored rows, so a repeat never counts.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use gatec_fleet::events::Outcome;
 use gatec_gate::event::{Body, SessionEnd};
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
 
-use super::sql::tuples;
+use super::sql::{Bulk, Statement};
 
 /// In seconds, from the finest.
 pub const GRAINS: [i64; 3] = [60, 3600, 86_400];
@@ -16,7 +17,6 @@ pub const ALL_NAMESPACES: &str = "*";
 pub const SIZE: &str = "octet_length(body) + 600";
 
 const CATCH_UP_EVENTS: i64 = 100_000;
-const ROWS_PER_STATEMENT: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Ledger {
@@ -97,9 +97,7 @@ pub async fn count(
         let insert = sqlx::query("INSERT INTO namespaces (name) VALUES ($1) ON CONFLICT (name) DO NOTHING");
         insert.bind(name).execute(&mut *connection).await?;
     }
-    for rows in Vec::from_iter(spread(&groups)).chunks(ROWS_PER_STATEMENT) {
-        add(connection, rows).await?;
-    }
+    ADD.run(connection, &Vec::from_iter(spread(&groups)), bind).await?;
     for group in &groups {
         ledger = Ledger { head: ledger.head.max(group.latest), bytes: ledger.bytes + group.bytes };
     }
@@ -146,19 +144,15 @@ fn spread(groups: &[Group]) -> BTreeMap<Key<'_>, Increase> {
     rows
 }
 
-async fn add(connection: &mut AnyConnection, rows: &[(Key<'_>, Increase)]) -> sqlx::Result<()> {
-    let upsert = format!(
-        "INSERT INTO tallies (breakdown, scope, grain, start, item, block, ask, warn, observed, allowed, latest)
-        VALUES {} ON CONFLICT (breakdown, scope, grain, start, item) DO UPDATE SET
-            block = tallies.block + excluded.block, ask = tallies.ask + excluded.ask,
-            warn = tallies.warn + excluded.warn, observed = tallies.observed + excluded.observed,
-            allowed = tallies.allowed + excluded.allowed, latest = excluded.latest",
-        tuples(rows.len(), 11)
-    );
-    let mut query = sqlx::query(AssertSqlSafe(upsert));
-    for ((breakdown, scope, grain, start, item), increase) in rows {
-        query = query.bind(*breakdown).bind(*scope).bind(grain).bind(start).bind(*item);
-        query = increase.outcomes.iter().chain([&increase.allowed, &increase.latest]).fold(query, |it, n| it.bind(n));
-    }
-    query.execute(connection).await.map(drop)
+static ADD: LazyLock<Bulk> = LazyLock::new(|| {
+    let (key, counts) =
+        (["breakdown", "scope", "grain", "start", "item"], ["block", "ask", "warn", "observed", "allowed"]);
+    let sums = counts.map(|column| format!("{column} = tallies.{column} + excluded.{column}")).join(",");
+    let update = format!("({}) DO UPDATE SET {sums}, latest = excluded.latest", key.join(","));
+    Bulk::new("tallies", &[&key[..], &counts, &["latest"]].concat(), &update)
+});
+
+fn bind(add: Statement, ((breakdown, scope, grain, start, item), increase): &(Key, Increase)) -> Statement {
+    let add = add.bind(*breakdown).bind(*scope).bind(grain).bind(start).bind(*item);
+    increase.outcomes.iter().chain([&increase.allowed, &increase.latest]).fold(add, Statement::bind)
 }

@@ -303,16 +303,38 @@ async fn postgres_replicas_migrate_together_and_a_tail_misses_none_of_their_even
 async fn every_page_is_a_range_of_one_index_with_nothing_to_sort() {
     let database = Database::Sqlite(TempDir::new().unwrap());
     let ((store, _tasks), mut rng) = (database.open().await, fastrand::Rng::with_seed(4));
-    for query in (0..200).map(|_| random_query(&mut rng)).filter(|query| query.id.is_none()) {
+    for query in (0..200).map(|_| random_query(&mut rng)) {
         let (sql, bound) = query::Walk { query: &query, after: Some((5, 5)) }.select(Some((1, 1)), 9).unwrap();
         let plan = bound.query(format!("EXPLAIN QUERY PLAN {sql}")).fetch_all(&store.pool).await.unwrap();
         let plan: Vec<String> = plan.iter().map(|step| step.get(3)).collect();
+        if query.id.is_some() {
+            assert!(plan[0].ends_with("(id=?)"), "{sql}: {plan:?}");
+            continue;
+        }
         assert!(matches!(&plan[..], [step] if step.contains("time>? AND time<?")), "{sql}: {plan:?}");
-        assert_eq!(plan[0].contains("=?"), !sql.contains("WHERE TRUE"), "{sql}: {plan:?}");
+        assert_eq!(plan[0].contains("=?"), !sql.contains(query::BY_TIME), "{sql}: {plan:?}");
     }
     assert_eq!(std::fs::metadata(database.location()).unwrap().permissions().mode() & 0o777, 0o600);
     let journal: String = sqlx::query_scalar("PRAGMA journal_mode").fetch_one(&store.pool).await.unwrap();
     assert_eq!(journal, "wal");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL installed"]
+async fn postgres_walks_a_filters_own_index_even_for_a_value_that_was_once_common() {
+    let database = Database::Postgres(gatec_e2e::postgres::Postgres::start());
+    let (store, _tasks) = database.open().await;
+    let fill = "INSERT INTO events (id, namespace, type, time, received, body)
+        SELECT n, '', CASE WHEN n < 15000 THEN 'call' ELSE 'other' END, n, n, '{}' FROM generate_series(1, 20000) AS n;
+        ANALYZE";
+    store.pool.execute(fill).await.unwrap();
+    for (filter, index) in [(json!({"type": "call"}), "events_by_type"), (json!({}), "events_by_time")] {
+        let query = serde_json::from_value(filter).unwrap();
+        let (sql, bound) = query::Walk { query: &query, after: None }.select(None, 20_000).unwrap();
+        let plan = bound.query(format!("EXPLAIN {sql} LIMIT 100")).fetch_all(&store.pool).await.unwrap();
+        let plan = String::from_iter(plan.iter().map(|step| step.get::<String, _>(0)));
+        assert!(plan.contains(index) && !plan.contains("Sort"), "{plan}");
+    }
 }
 
 #[tokio::test]
