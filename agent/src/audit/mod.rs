@@ -74,7 +74,8 @@ pub(crate) fn subject(harness: &str, session: &str) -> Subject {
 
 /// For a session whose record is made anew, perhaps because the old one was pruned.
 pub(crate) fn found(home: &Home, harness: &str, session: &str) -> Option<Box<Subject>> {
-    let store = store(home, &subject(harness, session));
+    // Without a name there is no record, and every call would have to look.
+    let store = store(home, &subject(harness, Some(session).filter(|id| !id.is_empty())?));
     store.exists().then(|| Box::new(store.subject))
 }
 

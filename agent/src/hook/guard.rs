@@ -28,7 +28,7 @@ impl Exchange<'_> {
         let key_read = || {
             let mut keys = self.setup.models().filter_map(|model| model.api_key_file);
             let key = keys.find(|key| decision.reads(&normalize(&key.to_string_lossy())))?;
-            Some((Truth::Yes, format!("it reads a model's key, {}", key.display())))
+            Some((Truth::Yes, format!("it reads the judge's key or the reviewer's, {}", key.display())))
         };
         let sweep = || {
             decision.invocations().find(|argv| removes_untracked_files(argv))?;

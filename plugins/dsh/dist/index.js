@@ -429,6 +429,10 @@ var Companion = class {
       });
     }
   }
+  /** Whether the reviewer is the harness's model service. */
+  get isLending() {
+    return this.#relay?.exitCode === null && this.#relay.signalCode === null;
+  }
   #startRelay() {
     const models = this.#ctx.get("llm");
     const relay = this.#program.start(this.#agent.id, ["audit", "work", "--relay"], (line) => {
@@ -452,7 +456,7 @@ var Companion = class {
   async end() {
     this.#watch?.kill();
     const relay = this.#relay;
-    if (relay?.exitCode !== null || relay.signalCode !== null) return;
+    if (!relay || !this.isLending) return;
     const timer = setTimeout(() => relay.kill(), LINGER_MS);
     await once(relay, "close").catch(() => void 0);
     clearTimeout(timer);
@@ -574,9 +578,10 @@ function followSessions(ctx, gate, program, config) {
   };
   const tell = async (agent, payload) => {
     const answer = await gate.send(agent?.id, payload);
-    if (answer.kind !== "pass") return;
+    if (answer.kind !== "pass") return false;
     if (answer.context !== void 0) agent?.inject(message(answer.context));
     if (answer.sendBack !== void 0) agent?.steer(message(answer.sendBack));
+    return answer.sendBack !== void 0;
   };
   ctx.on("agent/session-start", ({ agent, source }) => {
     if (!open.has(agent)) begin(agent, source);
@@ -600,7 +605,14 @@ function followSessions(ctx, gate, program, config) {
   ctx.on("tools/result", (exec, { isError, content, value }) => {
     void tell(exec.agent, { ...callData(exec), result: { isError, content, value: { exitCode: value?.exitCode } } });
   });
-  ctx.on("agent/turn-stopping", ({ agent, turn }) => tell(agent, { agent: agentData(agent), turn, statement: lastWords(agent) }));
+  ctx.on("agent/turn-stopping", async ({ agent, turn }) => {
+    const goesOn = await tell(agent, { agent: agentData(agent), turn, statement: lastWords(agent) });
+    const isLast = !goesOn && !ctx.get("webServer") && agent.session.header.origin !== "subagent";
+    if (isLast && open.get(agent)?.companion.isLending) {
+      end(agent);
+      await Promise.all(ending);
+    }
+  });
   ctx.on("agent/disposed", ({ agent }) => {
     end(agent);
   });

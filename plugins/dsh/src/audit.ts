@@ -35,8 +35,12 @@ export class Companion {
     }
   }
 
+  /** Whether the reviewer is the harness's model service. */
+  get isLending(): boolean {
+    return this.#relay?.exitCode === null && this.#relay.signalCode === null;
+  }
+
   #startRelay(): Child {
-    // Held now, because the last audit runs while the harness takes its services down.
     const models = this.#ctx.get("llm");
     const relay = this.#program.start(this.#agent.id, ["audit", "work", "--relay"], (line) => {
       const { request } = line as { request: Omit<Question, "provider" | "model"> & Record<"provider" | "model", string | null> };
@@ -61,7 +65,7 @@ export class Companion {
   async end(): Promise<void> {
     this.#watch?.kill();
     const relay = this.#relay;
-    if (relay?.exitCode !== null || relay.signalCode !== null) return;
+    if (!relay || !this.isLending) return;
     const timer = setTimeout(() => relay.kill(), LINGER_MS);
     await once(relay, "close").catch(() => undefined);
     clearTimeout(timer);

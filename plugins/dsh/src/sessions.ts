@@ -79,11 +79,13 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
     const ended = session.companion.end().finally(() => ending.delete(ended));
     ending.add(ended);
   };
+  /** Returns whether the agent is sent back. */
   const tell = async (agent: Agent | undefined, payload: object) => {
     const answer = await gate.send(agent?.id, payload);
-    if (answer.kind !== "pass") return;
+    if (answer.kind !== "pass") return false;
     if (answer.context !== undefined) agent?.inject(message(answer.context));
     if (answer.sendBack !== undefined) agent?.steer(message(answer.sendBack));
+    return answer.sendBack !== undefined;
   };
 
   ctx.on("agent/session-start", ({ agent, source }) => {
@@ -112,7 +114,15 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
   ctx.on("tools/result", (exec, { isError, content, value }) => {
     void tell(exec.agent, { ...callData(exec), result: { isError, content, value: { exitCode: value?.exitCode } } });
   });
-  ctx.on("agent/turn-stopping", ({ agent, turn }) => tell(agent, { agent: agentData(agent), turn, statement: lastWords(agent) }));
+  ctx.on("agent/turn-stopping", async ({ agent, turn }) => {
+    const goesOn = await tell(agent, { agent: agentData(agent), turn, statement: lastWords(agent) });
+    // A headless run exits after this turn, and its models go first: the final audit must have them now.
+    const isLast = !goesOn && !ctx.get("webServer") && agent.session.header.origin !== "subagent";
+    if (isLast && open.get(agent)?.companion.isLending) {
+      end(agent);
+      await Promise.all(ending);
+    }
+  });
   ctx.on("agent/disposed", ({ agent }) => {
     end(agent);
   });
