@@ -40,7 +40,7 @@ pub(super) struct Voice {
 }
 
 enum Way {
-    Model(Client),
+    Model(Box<Client>),
     Codex(Program),
     Claude(Program),
 }
@@ -64,7 +64,7 @@ impl Reviewer {
             let (program, own) =
                 (|name| Program::new(name, settings, environment, user_home), settings.of_role(own.as_ref()));
             let way = match backend {
-                Backend::Http | Backend::Dsh => Way::Model(Client::new(own.clone(), environment, relay)?),
+                Backend::Http | Backend::Dsh => Way::Model(Client::new(own.clone(), environment, relay)?.into()),
                 Backend::Codex => Way::Codex(program("codex")?),
                 Backend::ClaudeCode => Way::Claude(program("claude")?),
             };
