@@ -18,13 +18,13 @@ use crate::sync::{self, Error, Progress, Server};
 
 const MAX_CONNECTIONS: usize = 32;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
-/// Within the 30 seconds that a pod has to end, unless it asks for another time.
-const LAST_EFFORT: Duration = Duration::from_secs(15);
 
+/// After SIGTERM, it tries for `linger` to ship the last events.
 pub fn run(
     host: Host,
     socket: &Path,
     spool: Option<&Path>,
+    linger: Duration,
     pins: Pins,
     server: &Server,
     report: &dyn Fn(Progress),
@@ -47,7 +47,7 @@ pub fn run(
     });
     match sync::follow(&host.setup.home, pins, server, report) {
         Err(error @ (Error::Start(_) | Error::Setup(_))) => Err(error),
-        _ => flush(&host, sweep, server, report),
+        _ => flush(&host, sweep, linger, server, report),
     }
 }
 
@@ -91,8 +91,14 @@ fn converse(stream: &UnixStream, host: &Host) -> io::Result<()> {
 
 /// The log ends with the pod. So this outlasts a restart of the controller, and at worst leaves the events on
 /// standard output, for the cluster's log collector.
-fn flush(host: &Host, sweep: impl Fn() -> bool, server: &Server, report: &dyn Fn(Progress)) -> Result<(), Error> {
-    let (home, deadline) = (&host.setup.home, Instant::now() + LAST_EFFORT);
+fn flush(
+    host: &Host,
+    sweep: impl Fn() -> bool,
+    linger: Duration,
+    server: &Server,
+    report: &dyn Fn(Progress),
+) -> Result<(), Error> {
+    let (home, deadline) = (&host.setup.home, Instant::now() + linger);
     let mut is_printed = false;
     loop {
         let is_swept = sweep();

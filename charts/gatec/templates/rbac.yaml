@@ -22,7 +22,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, pods, serviceaccounts]
     verbs: [list, watch]
-  - nonResourceURLs: [/openid/v1/jwks, /.well-known/openid-configuration]
+  - nonResourceURLs: [/openid/v1/jwks]
     verbs: [get]
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]

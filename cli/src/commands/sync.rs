@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use gatec_agent::audit::Applied;
 use gatec_agent::config::{self, Options, Setup};
@@ -31,6 +32,9 @@ pub struct Args {
     /// Also take what hooks left in this folder while the socket did not answer
     #[arg(long, value_name = "DIR", requires = "socket")]
     spool: Option<PathBuf>,
+    /// How long to keep trying, at the end, to ship the last events
+    #[arg(long, value_name = "SECONDS", requires = "socket", default_value_t = 15)]
+    linger: u32,
     /// How many questions a minute the socket passes to the judge
     #[arg(long, value_name = "N", requires = "socket", default_value_t = sidecar::DEFAULT_JUDGE_RATE)]
     judge_rate: usize,
@@ -71,7 +75,15 @@ pub fn run(args: Args) -> Outcome {
         Some(socket) => {
             let setup = Setup::load(&Options::default()).map_err(|error| Failure::new(Exit::BadFile, error))?;
             let host = Host::new(Setup { home, ..setup }, args.judge_rate);
-            sidecar::run(host, socket, args.spool.as_deref(), pins, &server, &report)?;
+            sidecar::run(
+                host,
+                socket,
+                args.spool.as_deref(),
+                Duration::from_secs(args.linger.into()),
+                pins,
+                &server,
+                &report,
+            )?;
         }
         None if args.once => sync::once(&home, pins, &server, &report)?,
         None => sync::follow(&home, pins, &server, &report)?,

@@ -45,7 +45,7 @@ pub fn pod(pod: &mut Value, settings: &Settings) -> Result<Vec<String>, Refusal>
             warnings.extend(gate(container, &settings.harnesses, settings, |_| true)?);
         }
     }
-    let ours = parts::containers(settings).map(|container| with_resources_of(container, &replaced));
+    let ours = parts::containers(spec, settings).map(|container| with_resources_of(container, &replaced));
     list(spec, "initContainers")?.splice(..0, ours);
     list(spec, "volumes")?.extend(parts::volumes(settings));
     for name in &settings.image_pull_secrets {

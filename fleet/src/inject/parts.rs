@@ -16,6 +16,10 @@ pub(super) const ON_PATH: &str = "/usr/local/bin/gatec";
 /// A pod waits this long for its first policy, and then its sidecar starts afresh.
 const STARTUP_SECONDS: u32 = 3600;
 
+/// At its end, a pod waits for the collector as long as Kubernetes lets it, up to this.
+const MAX_LINGER_SECONDS: u64 = 120;
+const DEFAULT_GRACE_SECONDS: u64 = 30;
+
 pub(super) fn is_our_container(container: &Value) -> bool {
     container["name"] == INSTALLER || container["name"] == SIDECAR
 }
@@ -83,8 +87,9 @@ pub(super) fn volumes(settings: &Settings) -> Vec<Value> {
     [SHARED, CONFIG, STATE, PRIVATE].map(empty).into_iter().chain([secrets]).chain(managed).collect()
 }
 
-pub(super) fn containers(settings: &Settings) -> [Value; 2] {
-    [installer(settings), sidecar(settings)]
+pub(super) fn containers(spec: &Value, settings: &Settings) -> [Value; 2] {
+    let grace = spec["terminationGracePeriodSeconds"].as_u64().unwrap_or(DEFAULT_GRACE_SECONDS);
+    [installer(settings), sidecar(settings, grace.min(MAX_LINGER_SECONDS))]
 }
 
 /// It passes the restricted Pod Security level, whatever the pod's own context says.
@@ -115,7 +120,7 @@ fn installer(settings: &Settings) -> Value {
     installer
 }
 
-fn sidecar(settings: &Settings) -> Value {
+fn sidecar(settings: &Settings, linger: u64) -> Value {
     let authorities = match (&settings.ca_config_map, &settings.authorities) {
         (Some(_), _) => Some(format!("{}/ca.crt", layout::SECRETS)),
         (None, given) => given.as_ref().map(|_| layout::AUTHORITIES.to_owned()),
@@ -126,6 +131,7 @@ fn sidecar(settings: &Settings) -> Value {
         ("ca-file", authorities),
         ("socket", Some(layout::SOCKET.into())),
         ("spool", Some(layout::SPOOL.into())),
+        ("linger", Some(linger.to_string())),
         ("judge-rate", settings.judge_rate.map(|rate| rate.to_string())),
     ];
     let options = options.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));

@@ -96,6 +96,9 @@ impl Settings {
         if self.image.trim().is_empty() || self.harnesses.is_empty() {
             return refuse("`image` and `harnesses` must not be empty");
         }
+        if !self.resources.as_object().is_some_and(|kinds| kinds.values().all(Value::is_object)) {
+            return refuse("`resources` must be a mapping of `requests` and `limits`, as in a container");
+        }
         if self.token_seconds < 600 {
             return refuse("`tokenSeconds` must be at least 600, as Kubernetes asks");
         }

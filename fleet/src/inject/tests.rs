@@ -152,6 +152,7 @@ fn settings_that_cannot_work_are_refused() {
         ("files: {gatec/config.json: x}", "no managed folder"),
         ("authorities: nonsense", "PEM"),
         ("trustedKeys: [nonsense]", "key"),
+        ("resources: {limits: 1}", "`resources`"),
         ("harness: []", "unknown field"),
     ] {
         let outcome = Settings::parse(&format!("{{server: 'https://gatec', {part}}}")).and_then(|it| it.validate());

@@ -1,4 +1,4 @@
-//! What the chart renders where it cannot ask a cluster, as under Argo CD.
+//! What the chart renders.
 
 use std::process::Command;
 
@@ -68,6 +68,25 @@ fn every_option_renders_what_its_reader_accepts() {
         assert!(others.contains(&format!("\nkind: {kind}\n")), "{kind}");
     }
     assert!(!others.contains("[secrets]"), "with cert-manager, the controller needs no right to Secrets");
+}
+
+#[test]
+#[ignore = "needs a cluster with a node"]
+fn a_default_storage_class_is_used_but_moves_no_events() {
+    let (_release, namespace) = (Release::shared(), Namespace::new("class", false));
+    let has_node_volume = |namespace: &str| {
+        let options =
+            ["--dry-run=server", "--take-ownership", "--show-only", "templates/store.yaml", "--namespace", namespace];
+        success(template(json!({})).args(options)).contains("local:")
+    };
+    assert!(has_node_volume(&namespace.name));
+    let metadata = json!({"name": "usual", "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}});
+    namespace.apply(
+        json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata, "provisioner": "none"}),
+    );
+    let [new, installed] = [&namespace.name, SYSTEM].map(has_node_volume);
+    namespace.run("delete storageclass usual");
+    assert_eq!((new, installed), (false, true));
 }
 
 fn kubectl_json() -> Command {

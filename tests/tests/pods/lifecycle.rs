@@ -3,7 +3,7 @@
 use std::fs;
 
 use gatec_e2e::fleet::{eventually, success};
-use gatec_e2e::pods::{Namespace, Release, SYSTEM, agent, get, kubectl};
+use gatec_e2e::pods::{HOOK, Namespace, Release, SYSTEM, agent, call, get, kubectl};
 use serde_json::json;
 
 use crate::witness::{Witness, policy};
@@ -14,7 +14,12 @@ fn outage_rotation_upgrade_and_uninstall_leave_pods_gated_and_lose_no_event() {
     let release = Release::alone();
     let (namespace, other) = (Namespace::new("lifecycle", true), Namespace::new("other", false));
     namespace.set(policy(1, 2));
+    let script = format!("until [ -e /tmp/go ]; do sleep 0.2; done; echo '{}' | {HOOK}", call("last-words", "first"));
+    let mut ending = agent("ending", &script);
+    ending["spec"]["terminationGracePeriodSeconds"] = 120.into();
+    namespace.apply(ending);
     let witness = Witness::start(&namespace, |_| ());
+    namespace.await_ready("ending");
     let admits = |namespace: &Namespace| namespace.try_apply("--dry-run=server", agent("new", "true"));
 
     // An outage stops new pods only where they would be ungated.
@@ -24,7 +29,12 @@ fn outage_rotation_upgrade_and_uninstall_leave_pods_gated_and_lose_no_event() {
     assert_eq!(admits(&other), Ok(()));
     namespace.run("label pod witness still=changeable");
     witness.stays_at(1);
+    namespace.exec("ending", "touch /tmp/go");
+    eventually("a pod that ends meanwhile prints its events", || {
+        namespace.log("ending", "gatec").contains("last-words")
+    });
     success(&mut kubectl(SYSTEM, "scale --replicas 1 deployment/gatec-controller"));
+    namespace.run("wait --timeout 120s --for jsonpath={.status.phase}=Succeeded pod/ending");
 
     // An upgrade, to certificates that expire within the test. Then the authority is replaced too.
     release.upgrade(json!({"tls": {"lifetime": "10s"}}));
@@ -49,4 +59,5 @@ fn outage_rotation_upgrade_and_uninstall_leave_pods_gated_and_lose_no_event() {
     release.upgrade(json!({}));
     witness.await_version(2);
     witness.finish(&release);
+    assert!(release.door().events(&namespace, "contradiction").iter().any(|event| event["session"] == "last-words"));
 }
