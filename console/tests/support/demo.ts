@@ -2,7 +2,7 @@
 // `gatec sync`. The day's history is those agents' own events, repeated at seeded times. The audits are written here.
 
 import { apply, controllerFor, kubectl, podToken, set } from "./cluster.ts";
-import { Agent, type Scope, kill } from "./fleet.ts";
+import { ADMIN_TOKEN, Agent, type Scope, eventually, kill } from "./fleet.ts";
 import { critical, warning } from "./samples.ts";
 
 const rule = (id: string, statement: string, match: object, rest: object = {}) => ({ id, statement, match, ...rest });
@@ -71,6 +71,7 @@ export async function demoFleet(scope: Scope) {
   for (const [index, [namespace, pod, busy]] of PODS.entries()) {
     const token = podToken(namespace, pod);
     const agent = new Agent(controller, token);
+    agent.env.GATEC_ADMIN_TOKEN = ADMIN_TOKEN;
     const sync = await agent.follow(scope);
     const session = `${pod}-${index}`;
     agent.hook(session, "SessionStart", { source: "startup" });
@@ -84,7 +85,10 @@ export async function demoFleet(scope: Scope) {
     }
     if (index === 2) await controller.deliver([critical(session)], token);
     if (index === 0) await controller.deliver([warning(session)], token);
-    if (namespace === "search") await kill(sync);
+    if (namespace === "search") {
+      await eventually("the agent has reported", () => agent.run("fleet", "--server", controller.url).includes(pod));
+      await kill(sync);
+    }
   }
 
   apply(
