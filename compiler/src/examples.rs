@@ -5,7 +5,7 @@ use gatec_gate::host::Empty;
 use gatec_gate::rule::{Mode, Verdict};
 use gatec_gate::secrets::mask;
 use gatec_gate::tool::Call;
-use gatec_gate::verdict::Cause;
+use gatec_gate::verdict::{Cause, Facts};
 use gatec_gate::{Arena, Context, EffectReport, Layer, decide};
 use rayon::prelude::*;
 
@@ -17,7 +17,12 @@ use crate::yaml::Node;
 
 /// Examples run on an empty machine with these folders, so that they pass or fail everywhere alike.
 pub const EXAMPLE_WORKSPACE: &str = "/workspace";
-pub const EXAMPLE_HOME: &str = "/home/agent";
+
+/// Where examples are tried: on a machine with no files.
+pub fn example_context(facts: &Facts) -> Context<'_> {
+    let (workspace, home) = (EXAMPLE_WORKSPACE, "/home/agent");
+    Context { workspace, home, harness: None, facts, host: &Empty, typed_input_escapes: false }
+}
 
 const MAX_EFFECTS_SHOWN: usize = 6;
 
@@ -69,14 +74,7 @@ impl Example {
             Ok(call) => call,
             Err(error) => return fail(error.to_string()).into(),
         };
-        let context = Context {
-            workspace: EXAMPLE_WORKSPACE,
-            home: EXAMPLE_HOME,
-            harness: None,
-            facts: &facts,
-            host: &Empty,
-            typed_input_escapes: false,
-        };
+        let context = example_context(&facts);
         let decision = match decide(arena, stack, &action, &context) {
             Ok(decision) => decision,
             Err(error) => return fail(error.to_string()).into(),

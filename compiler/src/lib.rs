@@ -22,7 +22,7 @@ mod yaml;
 
 pub use compile::{Compiled, compile_files, compile_text};
 pub use diagnostic::{Diagnostic, Diagnostics, Level};
-pub use examples::{EXAMPLE_HOME, EXAMPLE_WORKSPACE, Example};
+pub use examples::{EXAMPLE_WORKSPACE, Example, example_context};
 pub use format::schema;
 pub use lint::lint;
 pub use lower::skills::SKILL_TOOLS;

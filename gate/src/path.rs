@@ -81,7 +81,7 @@ pub fn is_stream(path: &str) -> bool {
 mod tests {
     use super::*;
 
-    const ANY: &str = Unknown::Any.marker();
+    use crate::text::ANY;
 
     #[test]
     fn normalizing_resolves_dots_and_stops_at_the_root() {

@@ -93,6 +93,9 @@ const MARKERS: [(Unknown, &str); 7] = [
     (Unknown::Visible, "\u{FDD6}"),
 ];
 
+/// Stands for anything, or nothing.
+pub const ANY: &str = Unknown::Any.marker();
+
 /// Every marker takes this many bytes.
 pub const MARKER_LEN: usize = 3;
 

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use gatec_compiler::{Compiled, EXAMPLE_HOME, EXAMPLE_WORKSPACE};
+use gatec_compiler::{Compiled, EXAMPLE_WORKSPACE, example_context};
 use gatec_gate::bundle::Bundle;
-use gatec_gate::host::Empty;
 use gatec_gate::rule::{Mode, RuleId, Verdict};
 use gatec_gate::secrets::mask;
 use gatec_gate::tool::{Call, Outline};
 use gatec_gate::verdict::{Cause, Usage};
-use gatec_gate::{Arena, Context, Layer, decide};
+use gatec_gate::{Arena, Layer, decide};
 use gatec_session::judge::{self, Case};
 use gatec_session::model::Client;
 use gatec_session::task::Task;
@@ -126,14 +125,7 @@ impl Trial {
     pub fn run(&self, client: &Client) -> Result<Outcome, String> {
         let named = |error: &dyn std::fmt::Display| format!("{}: {error}", self.name);
         let (action, facts) = self.call.clone().into_action(EXAMPLE_WORKSPACE).map_err(|error| named(&error))?;
-        let context = Context {
-            workspace: EXAMPLE_WORKSPACE,
-            home: EXAMPLE_HOME,
-            harness: None,
-            facts: &facts,
-            host: &Empty,
-            typed_input_escapes: false,
-        };
+        let context = example_context(&facts);
         let arena = Arena::default();
         let mut decision = decide(&arena, &self.policy, &action, &context).map_err(|error| named(&error))?;
         let call = action.args[PROSE].as_str().map_or_else(|| Outline::of(&action).summary, |text| mask(text).into());

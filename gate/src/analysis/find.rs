@@ -63,10 +63,7 @@ impl<'a> Expression<'a> {
     fn primary(&mut self, depth: u32) -> Test<'a> {
         let Some(word) = self.rest.split_off_first().map(|word| word.text) else { return Test::True };
         if matches!(word, "-exec" | "-execdir" | "-ok" | "-okdir") {
-            let ends = |at: &usize| {
-                self.rest[*at].text == ";" || (self.rest[*at].text == "+" && *at > 0 && self.rest[at - 1].text == "{}")
-            };
-            let (command, rest) = self.rest.split_at((0..self.rest.len()).find(ends).unwrap_or(self.rest.len()));
+            let (command, rest) = self.rest.split_at(crate::program::command_length(self.rest));
             self.rest = rest.get(1..).unwrap_or_default();
             let act = if word.ends_with("dir") { Act::ExecuteBeside(command) } else { Act::Execute(command) };
             return Test::All(self.arena.alloc([self.act(act), Test::Unknown]));

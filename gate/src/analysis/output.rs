@@ -6,9 +6,7 @@ use super::invoke::Run;
 use super::{Analyser, Status};
 use crate::effect::{Arg, Stream};
 use crate::program::{Prints, Role};
-use crate::text::{self, Unknown};
-
-const ANY: &str = Unknown::Any.marker();
+use crate::text::{self, ANY, Unknown};
 
 impl<'a> Analyser<'a> {
     pub(super) fn is_heard(&self) -> bool {

@@ -5,9 +5,8 @@ use crate::effect::{Arg, Stream};
 use crate::path;
 use crate::program::Arguments;
 use crate::shell::{Escapes, unescape};
-use crate::text::{self, Unknown};
+use crate::text::{self, ANY, Unknown};
 
-const ANY: &str = Unknown::Any.marker();
 const NUMBER: &str = Unknown::Number.marker();
 const TOKEN: &str = Unknown::Token.marker();
 

@@ -10,9 +10,7 @@ use crate::effect::{Extent, Target};
 use crate::host::{FileKind, Host};
 use crate::path;
 use crate::rule::{Anchor, PathGlob};
-use crate::text::{self, MARKER_LEN, Truth, Unknown};
-
-const ANY: &str = Unknown::Any.marker();
+use crate::text::{self, ANY, MARKER_LEN, Truth, Unknown};
 
 /// The workspace and the home folder may themselves be reached through a link. Neither moves, so each is asked about once.
 #[derive(Default)]

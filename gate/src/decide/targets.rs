@@ -13,10 +13,8 @@ use crate::effect::{Extent, Target, What};
 use crate::host::{Descend, FileKind};
 use crate::rule::RuleId;
 use crate::selection::Selection;
-use crate::text::{self, Truth, Unknown};
+use crate::text::{self, ANY, Truth, Unknown};
 use crate::{path, wildcard};
-
-const ANY: &str = Unknown::Any.marker();
 
 /// The rest of any path that the selection could hold.
 fn shape(selection: &Selection) -> &'static str {

@@ -5,9 +5,9 @@ use super::calls::{self, Call};
 use super::expression::Items;
 use super::lexer::{Lexer, Token};
 use super::reader::Reader;
-use super::value::{ANY, Entry, MOST_ITEMS, NUMBER, Value};
+use super::value::{Entry, MOST_ITEMS, NUMBER, Value};
 use crate::program::Language::{JavaScript, Perl, Python, Ruby};
-use crate::text::{self, Unknown};
+use crate::text::{self, ANY, Unknown};
 
 /// The names under which a call's first and second arguments may be given.
 const KEYWORDS: [&[&str]; 2] = [

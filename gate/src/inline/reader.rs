@@ -9,8 +9,9 @@ use foldhash::{HashMap, HashSet};
 use super::Deed;
 use super::function::Function;
 use super::lexer::{Lexer, Token};
-use super::value::{ANY, Value};
+use super::value::Value;
 use crate::program::Language;
+use crate::text::ANY;
 
 const DEEPEST: usize = 48;
 

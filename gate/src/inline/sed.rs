@@ -84,7 +84,7 @@ fn replaced_line(replacement: &str) -> String {
     let (mut line, mut chars) = (String::new(), replacement.chars());
     while let Some(c) = chars.next() {
         match (c, if c == '\\' { chars.next() } else { None }) {
-            ('&', _) | (_, Some('0'..='9')) => line.push_str(super::value::ANY),
+            ('&', _) | (_, Some('0'..='9')) => line.push_str(crate::text::ANY),
             (_, Some(c)) | (c, None) => line.push(c),
         }
     }

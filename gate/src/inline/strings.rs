@@ -2,8 +2,9 @@
 
 use super::lexer::{Lexer, Quote, Token, is_name_byte, span};
 use super::reader::Reader;
-use super::value::{ANY, Entry, MOST_ITEMS, Value};
+use super::value::{Entry, MOST_ITEMS, Value};
 use crate::program::Language::{JavaScript, Perl, Python, Ruby};
+use crate::text::ANY;
 
 /// Longer text is a document rather than a path or a command, and building it has a budget of its own.
 const LONG_TEXT: usize = 1024;

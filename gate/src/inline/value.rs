@@ -2,9 +2,8 @@
 
 use bumpalo::Bump;
 
-use crate::text::{self, Piece, Unknown};
+use crate::text::{self, ANY, Piece, Unknown};
 
-pub(super) const ANY: &str = Unknown::Any.marker();
 pub(super) const NUMBER: Value = Value::Number(Unknown::Number.marker());
 
 /// The most alternatives that a value has, and the most items that a list grows to.

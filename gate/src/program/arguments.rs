@@ -344,9 +344,7 @@ impl<'a> Sorter<'a> {
         let rest = self.rest;
         let until = |ends: &dyn Fn(usize) -> bool| (0..rest.len()).find(|at| ends(*at)).unwrap_or(rest.len());
         let (taken, dropped) = match slot.count {
-            _ if slot.role == Role::Command => {
-                (until(&|at| rest[at].text == ";" || (rest[at].text == "+" && at > 0 && rest[at - 1].text == "{}")), 1)
-            }
+            _ if slot.role == Role::Command => (command_length(rest), 1),
             _ if slot.role == Role::ShellWords => (rest.len(), 0),
             // BSD's `sed -i ''`.
             Count::Optional => (usize::from(rest.first().is_some_and(|next| next.text.is_empty())), 0),
@@ -382,4 +380,10 @@ fn ends_options(slots: &mut &[Slot], word: &str) -> bool {
         *slots = rest;
     }
     false
+}
+
+/// How many words come before the `;` or the `+` of `{} +` that ends a command such as find's `-exec`.
+pub(crate) fn command_length(words: &[Arg]) -> usize {
+    let ends = |at: &usize| words[*at].text == ";" || (words[*at].text == "+" && *at > 0 && words[at - 1].text == "{}");
+    (0..words.len()).find(ends).unwrap_or(words.len())
 }

@@ -6,6 +6,7 @@ mod spec;
 mod table;
 mod usage;
 
+pub(crate) use arguments::command_length;
 pub use arguments::{Arguments, GivenOption, Operand};
 pub use role::{Count, Language, Role, Slot, UnknownRole};
 pub use spec::{Case, Prints, Program, Reach, Syntax};
