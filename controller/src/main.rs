@@ -10,6 +10,7 @@ mod auth;
 mod catalog;
 mod certificates;
 mod cluster;
+mod deltas;
 mod due;
 mod http;
 mod metrics;
@@ -138,6 +139,7 @@ async fn run(options: Options) -> Result<(), Fatal> {
         store: store.clone(),
         roster: roster.clone(),
         grants,
+        deltas: Arc::default(),
         outbox: watch::Sender::default(),
         stopping,
     };

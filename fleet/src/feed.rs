@@ -38,7 +38,13 @@ pub struct Abilities {
 
 impl Abilities {
     pub fn of_this_version() -> Abilities {
-        let reads = vec![Extension::Features, Extension::Exceptions, Extension::Decisions, Extension::Reports];
+        let reads = vec![
+            Extension::Features,
+            Extension::Exceptions,
+            Extension::Decisions,
+            Extension::Reports,
+            Extension::Deltas,
+        ];
         Abilities { bundle_format: bundle::layout::VERSION, reads }
     }
 
@@ -57,6 +63,7 @@ pub enum Extension {
     Decisions,
     /// The agent posts [reports](crate::agents).
     Reports,
+    Deltas,
     #[serde(other)]
     Unknown,
 }
@@ -121,6 +128,12 @@ pub enum Message {
     /// A bundle of the next stack, packed, under its [`Layer::parcel`].
     Bundle {
         digest: Digest,
+    },
+    /// In place of [`Message::Bundle`]: the bundle of `layer`, as its [difference](crate::packed::delta) from that of an
+    /// active layer. The first bundles on a connection are always whole.
+    Delta {
+        base: Layer,
+        layer: Layer,
     },
     /// Activate these layers together. Each bundle is in the stack before, or has been sent since.
     Stack {

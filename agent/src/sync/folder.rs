@@ -109,14 +109,25 @@ impl<'a> Folder<'a> {
         Ok((Some(synced), refusals))
     }
 
+    /// Writes the bundle of `layer`, which [`Folder::activate`] then verifies as it does any other.
+    pub fn patch(&self, base: &feed::Layer, layer: &feed::Layer, delta: &[u8]) -> Result<(), Refusal> {
+        if self.verify(layer).is_err() {
+            let base = Bundle::open(&self.path(base))?;
+            self.write(&self.path(layer), |file| packed::apply_delta(base.as_bytes(), delta, file))?;
+        }
+        Ok(())
+    }
+
     pub fn save(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
         let path = self.0.join(name);
         self.write(&path, |file| file.write_all(&serde_json::to_vec(value)?)).map_err(Error::at(&path))
     }
 
     fn obtain(&self, layer: &feed::Layer, received: &HashMap<Digest, Vec<u8>>) -> Result<(), Refusal> {
-        if self.verify(layer).is_ok() {
-            return Ok(());
+        if let settled @ (Ok(()) | Err(Refusal { is_final: true, .. })) = self.verify(layer)
+            && (settled.is_ok() || !received.contains_key(&layer.parcel()))
+        {
+            return settled;
         }
         let bundle = received.get(&layer.parcel()).ok_or_else(|| Refusal::passing("it did not arrive"))?;
         self.write(&self.path(layer), |file| packed::unpack(bundle, file))?;

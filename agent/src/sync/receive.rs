@@ -77,6 +77,8 @@ impl<'a> Feed<'a> {
             let Frame { message, payload } = self.frame().await?;
             match message {
                 Message::Bundle { digest } => drop(self.received.insert(digest, payload)),
+                // If it fails, the bundle has not arrived, and a new connection brings it whole.
+                Message::Delta { base, layer } => drop(self.reporter.folder.patch(&base, &layer, &payload)),
                 Message::Stack { layers } => self.take_stack(&layers)?,
                 Message::Exceptions => self.take_exceptions(&payload)?,
                 Message::Decision { decision } => self.decisions.push(decision),

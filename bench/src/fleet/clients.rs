@@ -1,7 +1,6 @@
 //! Many agents in one process, each with a TLS connection of its own: on the feed, or watching the API server.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -23,9 +22,12 @@ const AT_ONCE: usize = 32;
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What `gatec sync` does with a bundle, short of the disk.
-pub fn unpack(packed: &[u8]) -> Result<Bundle> {
+pub fn unpack(packed: &[u8], base: Option<&[u8]>) -> Result<Bundle> {
     let mut bytes = Vec::new();
-    packed::unpack(packed, &mut bytes)?;
+    match base {
+        Some(base) => packed::apply_delta(base, packed, &mut bytes)?,
+        None => packed::unpack(packed, &mut bytes)?,
+    }
     let bundle = Bundle::from_bytes(bytes)?;
     bundle.verify()?;
     Ok(bundle)
@@ -46,22 +48,29 @@ pub struct Crowd {
 #[derive(Clone)]
 struct Ear {
     arrived: UnboundedSender<Digest>,
-    unpacks: Arc<AtomicBool>,
+    /// The bundle that they have, while each is to unpack the next.
+    base: Arc<Mutex<Option<Arc<[u8]>>>>,
+}
+
+impl Ear {
+    fn base(&self) -> Option<Arc<[u8]>> {
+        self.base.lock().ok()?.clone()
+    }
 }
 
 impl Crowd {
     pub fn new() -> Crowd {
         let (arrived, arrivals) = unbounded_channel();
-        Crowd { clients: JoinSet::new(), ear: Ear { arrived, unpacks: Arc::default() }, arrivals }
+        Crowd { clients: JoinSet::new(), ear: Ear { arrived, base: Arc::default() }, arrivals }
     }
 
     pub fn size(&self) -> usize {
         self.clients.len()
     }
 
-    /// Whether each client also unpacks and verifies, which real ones do on processors of their own.
-    pub fn set_unpacking(&self, unpacks: bool) {
-        self.ear.unpacks.store(unpacks, Ordering::Relaxed);
+    /// With the bundle that they have, each client also unpacks and verifies, which real ones do on processors of their own.
+    pub fn set_unpacking(&self, base: Option<Arc<[u8]>>) {
+        *self.ear.base.lock().expect("no client panics") = base;
     }
 
     /// Returns when every client has this bundle.
@@ -106,12 +115,15 @@ async fn read_feed(mut response: Response, ear: Ear) -> Result<()> {
     while let Some(chunk) = response.chunk().await? {
         let mut rest = &chunk[..];
         while let Some(frame) = decoder.next(&mut rest)? {
-            match frame.message {
-                Message::Bundle { .. } if ear.unpacks.load(Ordering::Relaxed) => {
-                    received = Some(unpack(&frame.payload)?.digest());
+            match (frame.message, ear.base()) {
+                (Message::Bundle { .. }, Some(_)) => received = Some(unpack(&frame.payload, None)?.digest()),
+                (Message::Delta { .. }, Some(base)) => received = Some(unpack(&frame.payload, Some(&base))?.digest()),
+                (Message::Bundle { digest } | Message::Delta { layer: Layer { digest, .. }, .. }, None) => {
+                    received = Some(digest)
                 }
-                Message::Bundle { digest } => received = Some(digest),
-                Message::Stack { .. } => ear.arrived.send(received.take().context("a stack without its bundle")?)?,
+                (Message::Stack { .. }, _) => {
+                    ear.arrived.send(received.take().context("a stack without its bundle")?)?
+                }
                 _ => {}
             }
         }
@@ -129,9 +141,9 @@ async fn read_watch(mut response: Response, ear: Ear) -> Result<()> {
             continue;
         }
         let line = std::mem::take(&mut line);
-        ear.arrived.send(if ear.unpacks.load(Ordering::Relaxed) {
+        ear.arrived.send(if ear.base().is_some() {
             let event: Value = serde_json::from_slice(&line)?;
-            unpack(&STANDARD.decode(event["object"]["spec"]["data"].as_str().unwrap_or_default())?)?.digest()
+            unpack(&STANDARD.decode(event["object"]["spec"]["data"].as_str().unwrap_or_default())?, None)?.digest()
         } else {
             let end = String::from_utf8_lossy(&line[line.len().saturating_sub(200)..]);
             let digest = end.split_once(KEY).and_then(|(_, rest)| rest.get(..64)?.parse().ok());

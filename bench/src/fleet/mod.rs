@@ -70,13 +70,17 @@ async fn measure(bench: &Bench) -> Result<()> {
     ensure!(door.current().await? == pods as u64 + 1, "the controller does not count every agent as current");
 
     watches.watch(&api, WATCHED, pods).await?;
-    let measure =
-        format!("A change of {} rules ({}) on {} agents", count(rules), size(policy.packed.len() as f64), count(pods));
-    for (unpacks, rounds) in [(false, rounds), (true, 1)] {
-        [&feed, &watches].iter().for_each(|crowd| crowd.set_unpacking(unpacks));
+    let (rules, agents) = (count(rules), count(pods));
+    for (change, edited, unpacks, rounds, target) in [
+        ("One edit", 1, false, rounds, Target::Faster(2.0)),
+        ("An edit of every rule", usize::MAX, false, 1, Target::None),
+        ("One edit, with all of both sides unpacking on this machine,", 1, true, 1, Target::None),
+    ] {
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
         for _ in 0..rounds {
-            policy.change()?;
+            let base = unpacks.then_some(unpack(&policy.packed, None)?.as_bytes().into());
+            [&feed, &watches].iter().for_each(|crowd| crowd.set_unpacking(base.clone()));
+            policy.change(edited)?;
             let (one_activation, start) = (seconds(|| activate(bench, &policy.packed))?, Instant::now());
             policy.serve(&api).await?;
             feed.receive(policy.digest).await?;
@@ -89,11 +93,10 @@ async fn measure(bench: &Bench) -> Result<()> {
             watches.receive(policy.digest).await?;
             theirs.push(start.elapsed().as_secs_f64());
         }
-        let (how, target) = match unpacks {
-            false => ("until it is active on the last, or a watch has its bytes", Target::Faster(2.0)),
-            true => ("with all of both sides unpacking on this machine", Target::None),
-        };
-        report::compare(&format!("{measure}, {how}"), median(&mut ours), "API watches", median(&mut theirs), target);
+        let bundle = size(policy.packed.len() as f64);
+        let measure =
+            format!("{change} in {rules} rules ({bundle}): active on {agents} agents, or received by as many watches");
+        report::compare(&measure, median(&mut ours), "API watches", median(&mut theirs), target);
     }
     drop(watches);
 
@@ -106,15 +109,15 @@ async fn measure(bench: &Bench) -> Result<()> {
     );
 
     // Pods take long to make, so each opens ten feeds.
-    feed.set_unpacking(false);
+    feed.set_unpacking(None);
     feed.follow(&door, tokens.iter().cycle().take(9 * pods), &policy.layer()).await?;
     let connected = format!("{} connected agents", count(feed.size()));
     report::alone(&format!("The controller with {connected}"), size(controller.process.memory("VmRSS")?));
-    policy.change()?;
+    policy.change(1)?;
     let start = Instant::now();
     policy.serve(&api).await?;
     feed.receive(policy.digest).await?;
-    report::alone(&format!("That change to {connected}"), report::time(start.elapsed().as_secs_f64()));
+    report::alone(&format!("One edit, to {connected}"), report::time(start.elapsed().as_secs_f64()));
     door.report(tokens.iter().cycle().take(feed.size()), &policy.layer()).await?;
     report::under(
         "The controller's peak, through that change and its reports",
@@ -180,7 +183,7 @@ async fn activated(bench: &Bench, digest: Digest) -> Result<()> {
 
 /// What the last agent has left to do once it has the bytes: the bundle and the stack, each to the disk with its folder.
 fn activate(bench: &Bench, packed: &[u8]) -> Result<()> {
-    for bytes in [unpack(packed)?.as_bytes(), b"{}"] {
+    for bytes in [unpack(packed, None)?.as_bytes(), b"{}"] {
         let mut file = tempfile::tempfile_in(bench.path(""))?;
         file.write_all(bytes).and_then(|()| file.sync_data())?;
         std::fs::File::open(bench.path(""))?.sync_all()?;
@@ -188,7 +191,7 @@ fn activate(bench: &Bench, packed: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// A bundle from CI, so that both sides carry the same bytes and neither compiles.
+/// A bundle from CI, so that both sides deliver the same one and neither compiles.
 struct Policy {
     patterns: Vec<String>,
     digest: Digest,
@@ -199,11 +202,11 @@ impl Policy {
     fn new(rules: usize, seed: u64) -> Result<Policy> {
         let mut policy =
             Policy { patterns: Kind::Regex.patterns(rules, seed), digest: Digest([0; 32]), packed: Vec::new() };
-        policy.change().map(|()| policy)
+        policy.change(0).map(|()| policy)
     }
 
-    fn change(&mut self) -> Result<()> {
-        self.patterns[0] += "x";
+    fn change(&mut self, rules: usize) -> Result<()> {
+        self.patterns.iter_mut().take(rules).for_each(|pattern| *pattern += "x");
         let bundle =
             Bundle::from_bytes(gatec_compiler::compile_text("bench", &Kind::Regex.policy(&self.patterns))?.bytes)?;
         (self.digest, self.packed) = (bundle.digest(), packed::pack(bundle.as_bytes())?);

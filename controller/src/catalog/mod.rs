@@ -108,6 +108,13 @@ impl Catalog {
         })
     }
 
+    /// The bundle of a layer, if it is served.
+    pub fn bundle_of(&self, namespace: Option<&str>, layer: &Layer) -> Option<&Packed> {
+        let entries = self.entries(namespace).filter(|entry| entry.name == set_of(&layer.name));
+        let mut bundles = entries.flat_map(|entry| entry.bundle.iter().chain(entry.trial.iter().map(|(_, it)| it)));
+        bundles.find(|bundle| bundle.parcel() == layer.parcel())
+    }
+
     pub fn stale(&self) -> Vec<String> {
         self.everywhere.iter().filter_map(|entry| entry.stale.clone()).collect()
     }

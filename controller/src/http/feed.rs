@@ -9,7 +9,7 @@ use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 use gatec_fleet::audit::Decision;
 use gatec_fleet::exception::Exception;
-use gatec_fleet::feed::{Extension, HEARTBEAT, Hold, MAX_LINE_BYTES, Message, Subscription};
+use gatec_fleet::feed::{Extension, HEARTBEAT, Hold, Layer, MAX_LINE_BYTES, Message, Subscription, set_of};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
@@ -17,8 +17,9 @@ use super::decisions::Undelivered;
 use super::proxy_report::ProxyReport;
 use super::{App, Refusal, read_json};
 use crate::auth::Agent;
-use crate::catalog::{Catalog, Offer};
+use crate::catalog::{Catalog, Offer, Packed};
 use crate::cluster::Standpoint;
+use crate::deltas::Deltas;
 use crate::due::{Due, Grants};
 
 pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<impl IntoResponse, Refusal> {
@@ -39,6 +40,7 @@ pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) ->
         catalog: app.catalog.clone(),
         grants: app.grants.clone(),
         undelivered: app.outbox.subscribe(),
+        deltas: app.deltas.clone(),
         stopping: app.stopping.clone(),
         agent,
         subscription,
@@ -64,6 +66,7 @@ struct Feed {
     catalog: watch::Receiver<Arc<Catalog>>,
     grants: watch::Receiver<Option<Arc<Grants>>>,
     undelivered: watch::Receiver<Undelivered>,
+    deltas: Arc<Deltas>,
     stopping: watch::Receiver<bool>,
     told: Told,
     heartbeat: Instant,
@@ -72,6 +75,8 @@ struct Feed {
 /// What this connection has said so far.
 #[derive(Default)]
 struct Told {
+    /// What it was last said from, which has the bundles that the agent has.
+    catalog: Option<Arc<Catalog>>,
     /// Current, or held.
     standing: Option<Option<Hold>>,
     /// The reasons for an old policy.
@@ -87,7 +92,7 @@ impl Feed {
             if *self.stopping.borrow() || self.agent.expires.is_some_and(|expires| expires <= Instant::now()) {
                 return None;
             }
-            let frames = self.news();
+            let frames = self.news().await;
             if !frames.is_empty() {
                 return Some(frames);
             }
@@ -104,7 +109,7 @@ impl Feed {
     }
 
     /// Whatever is new, and then where that leaves the agent.
-    fn news(&mut self) -> Vec<Bytes> {
+    async fn news(&mut self) -> Vec<Bytes> {
         let (catalog, grants) = (self.catalog.borrow_and_update().clone(), self.grants.borrow_and_update().clone());
         let Subscription { abilities, active } = &self.subscription;
         let caller = self.standpoint.caller(&self.agent.sender);
@@ -128,8 +133,11 @@ impl Feed {
             self.told.exceptions = Some(exceptions);
         }
         for bundle in bundles {
-            frames.extend([Message::Bundle { digest: bundle.parcel() }.line(bundle.bytes.len()).into(), bundle.bytes]);
+            let delta = self.delta(&bundle, stack.as_deref().unwrap_or_default()).await;
+            let (message, bytes) = delta.unwrap_or((Message::Bundle { digest: bundle.parcel() }, bundle.bytes));
+            frames.extend([message.line(bytes.len()).into(), bytes]);
         }
+        self.told.catalog = Some(catalog);
         if let Some(layers) = stack {
             frames.push(Message::Stack { layers: layers.clone() }.line(0).into());
             self.subscription.active = Some(layers);
@@ -140,6 +148,16 @@ impl Feed {
             (self.told.standing, self.heartbeat) = (Some(hold), Instant::now() + HEARTBEAT);
         }
         frames
+    }
+
+    /// From a layer of the same set that the agent has.
+    async fn delta(&self, bundle: &Packed, stack: &[Layer]) -> Option<(Message, Bytes)> {
+        let catalog = self.told.catalog.as_ref().filter(|_| self.subscription.abilities.has(Extension::Deltas))?;
+        let layer = stack.iter().find(|layer| layer.parcel() == bundle.parcel())?;
+        let base = self.subscription.active.as_ref()?.iter().find(|old| set_of(&old.name) == set_of(&layer.name))?;
+        let bytes =
+            self.deltas.between(catalog.bundle_of(self.agent.sender.namespace.as_deref(), base)?, bundle).await?;
+        Some((Message::Delta { base: base.clone(), layer: layer.clone() }, bytes))
     }
 
     fn new_decisions(&mut self) -> Vec<Decision> {

@@ -40,6 +40,7 @@ use crate::Tasks;
 use crate::auth::{Agent, Agents, Authority, Denial};
 use crate::catalog::Catalog;
 use crate::cluster::Standpoint;
+use crate::deltas::Deltas;
 use crate::due::Grants;
 use crate::roster::Roster;
 use crate::standalone::FolderCheck;
@@ -58,6 +59,7 @@ pub struct App {
     pub roster: Arc<Roster>,
     /// `None` until the exceptions have been listed, and without Kubernetes.
     pub grants: watch::Receiver<Option<Arc<Grants>>>,
+    pub deltas: Arc<Deltas>,
     pub outbox: watch::Sender<decisions::Undelivered>,
     pub stopping: watch::Receiver<bool>,
 }

@@ -153,13 +153,13 @@ fn an_unsigned_layer_keeps_its_last_good_bundle_and_holds_back_no_other() {
     assert!(agent.denies("t2") && !sync.log().contains("will retry"), "{}", sync.log());
 }
 
-/// A feed as the first release of gatec opens it.
-struct Released(Response, Decoder);
+/// A feed, read frame by frame.
+struct Wire(Response, Decoder);
 
-impl Released {
-    fn open(controller: &Controller, format: u32) -> Released {
+impl Wire {
+    fn open(controller: &Controller, subscription: Value) -> Wire {
         let request = client().post(format!("{}{}", controller.url, feed::PATH)).bearer_auth(TOKEN);
-        Released(request.json(&json!({"bundleFormat": format, "active": null})).send().unwrap(), Decoder::default())
+        Wire(request.json(&subscription).send().unwrap(), Decoder::default())
     }
 
     fn until(&mut self, is_last: impl Fn(&Message) -> bool) -> Vec<Message> {
@@ -178,9 +178,10 @@ fn a_gatec_that_is_too_old_for_a_bundle_keeps_that_layer_and_is_stale() {
     let site = Site::new();
     site.write("other.yaml", forbidding(&["beta"]));
     let controller = site.serve();
+    let released = |format| json!({"bundleFormat": format, "active": null});
     let is_stack = |message: &Message| matches!(message, Message::Stack { .. });
     let is_too_old = |message: &Message| matches!(message, Message::Hold(hold) if hold.reason.contains("too old"));
-    let mut feed = Released::open(&controller, 1);
+    let mut feed = Wire::open(&controller, released(1));
     let Some(Message::Stack { layers: first }) = feed.until(is_stack).pop() else { unreachable!() };
     await_fleet(&controller, "it is current", |agents| agents.iter().any(|agent| agent["state"] == "current"));
 
@@ -195,7 +196,43 @@ fn a_gatec_that_is_too_old_for_a_bundle_keeps_that_layer_and_is_stale() {
     assert_eq!((&agent["state"], &agent["tooOld"]), (&json!("stale"), &json!(true)));
 
     for format in [0, 1] {
-        assert_eq!(Released::open(&controller, format).until(is_too_old).len(), 1, "with no stack, it gets nothing");
+        assert_eq!(
+            Wire::open(&controller, released(format)).until(is_too_old).len(),
+            1,
+            "with no stack, it gets nothing"
+        );
     }
     assert!(Agent::new(&controller, TOKEN).sync_once().denies("gamma"));
+}
+
+#[test]
+fn an_edit_of_a_large_policy_travels_as_a_delta_to_those_who_read_one() {
+    let site = Site::new();
+    let write = |program| {
+        let noise = |number: u32| blake3::hash(&number.to_le_bytes()).to_string();
+        let mut policy = forbidding(&Vec::from_iter([program, "a", "b", "c", "d", "e", "f", "g", "h", "i"]));
+        for (rule, first) in policy["commitments"].as_array_mut().unwrap().iter_mut().zip((0..).step_by(100)) {
+            rule["statement"] = json!(String::from_iter((first..first + 100).map(noise)));
+        }
+        site.write("base.yaml", policy);
+    };
+    write("alpha");
+    let controller = site.serve();
+    let agent = Agent::new(&controller, TOKEN);
+    let sync = agent.follow();
+    let open = |reads: &[&str]| Wire::open(&controller, json!({"bundleFormat": 1, "reads": reads, "active": null}));
+    let is_stack = |message: &Message| matches!(message, Message::Stack { .. });
+    let mut feeds = [open(&["deltas"]), open(&[])];
+    feeds.iter_mut().for_each(|feed| drop(feed.until(is_stack)));
+    write("beta");
+    let has_delta = |feed: &mut Wire| feed.until(is_stack).iter().any(|it| matches!(it, Message::Delta { .. }));
+    assert_eq!(feeds.each_mut().map(has_delta), [true, false]);
+    eventually("the edit is active", || agent.denies("beta"));
+    assert!(!agent.denies("alpha") && !sync.log().contains("warning"), "{}", sync.log());
+
+    // With its base damaged, the delta fails, and the bundle comes whole.
+    let files = fs::read_dir(agent.path("state/synced")).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|path| path.extension().is_some_and(|it| it == "bundle")).for_each(|it| fs::remove_file(it).unwrap());
+    write("gamma");
+    eventually("it recovers", || !agent.denies("beta") && agent.denies("gamma"));
 }
