@@ -4,10 +4,10 @@ use gatec_gate::action::{Action, Kind};
 use gatec_gate::{Decision, is_builtin, text};
 
 /// Whatever these write or run is an effect or an invocation of its own.
-const READERS: &str = "ack ag b2sum base32 base64 basename bash bat cat cksum cmp column comm cut dash date df diff dirname \
-    du egrep env expand expr fd fdfind fgrep file find fmt fold grep groups head hexdump hostname id join jq ls md5sum nice \
-    nl nproc od paste pgrep printenv ps readlink realpath rev rg sed seq sh sha1sum sha256sum sha512sum shasum sleep sort \
-    stat strings sudo tac tail time timeout tr tree tty uname uniq uptime wc which whoami xargs xxd zsh";
+const READERS: &str = "b2sum base32 base64 basename cat cksum cmp column comm cut date df diff dirname du egrep \
+    env expand expr fgrep file fmt fold grep groups head hexdump hostname id join jq ls md5sum nice nl nproc od paste \
+    pgrep printenv ps readlink realpath rev rg seq sha1sum sha256sum sha512sum shasum sleep stat strings sudo tac tail \
+    time timeout tr tree tty uname uniq uptime wc which whoami xargs xxd";
 
 const GIT_READERS: &str = "blame branch cat-file check-ignore describe diff for-each-ref grep log ls-files ls-tree \
     merge-base rev-list rev-parse shortlog show show-ref status";
@@ -30,14 +30,14 @@ pub(super) fn are_possible(action: &Action, decision: &Decision) -> bool {
 }
 
 fn only_reads(argv: &[&str]) -> bool {
+    let names_script = |word: &&str| word.starts_with('-') && word.contains('f');
     match argv {
         // A script that is not on disk, or too large, is not followed.
         ["source" | ".", ..] => false,
         ["bash" | "dash" | "sh" | "zsh", options, ..] => options.starts_with('-') && options.ends_with('c'),
-        // An unknown word could be `-i`, and a script in a file could write.
-        ["sed", words @ ..] => {
-            words.iter().all(|word| text::is_known(word) && !word.starts_with("--f") && *word != "-f")
-        }
+        ["sed", words @ ..] if words.iter().any(names_script) => false,
+        // An unknown word could be `-i`, `-delete` or `-o`.
+        ["sed" | "find" | "fd" | "fdfind" | "sort", words @ ..] => words.iter().all(|word| text::is_known(word)),
         ["git", "-C", _, rest @ ..] | ["git", "--no-pager", rest @ ..] => only_reads(&[&["git"], rest].concat()),
         ["git", subcommand, ..] => lists(GIT_READERS, subcommand),
         ["gatec", "checkpoint", "list", ..] => true,

@@ -99,7 +99,8 @@ pub(crate) fn paths(scene: Scene, given: &[String]) -> Result<Vec<Vec<u8>>, Erro
 }
 
 pub(crate) fn open<'a>(scene: Scene<'a>, git: Git, bounds: &'a Bounds) -> Checkpoints<'a> {
-    let file = home::file_name(scene.session.record.workspace.as_bytes());
+    // What may be read depends on the harness, so two would keep overturning each other's verdicts.
+    let file = home::file_name(format!("{} {}", scene.harness, scene.session.record.workspace).as_bytes());
     let cache = scene.setup.home.cache().join(file).with_extension("worktree");
     Checkpoints {
         git,

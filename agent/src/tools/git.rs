@@ -221,7 +221,7 @@ impl Tool for GitCommit {
 
     fn equivalents(scene: Scene, input: &CommitInput) -> Result<Vec<Action>, Refusal> {
         let (contents, bounds) = (input.contents(scene)?, Bounds::of(scene));
-        let files = git(scene)?.files_to_commit(&contents)?;
+        let files = git(scene)?.files_to_commit(&contents)?.unwrap_or_default();
         let mut actions = vec![in_shell(scene, &["git", "commit", "-m", &input.message], &input.paths)?];
         match contents {
             Contents::Staged => {}
@@ -234,9 +234,13 @@ impl Tool for GitCommit {
 
     fn run(scene: Scene, input: CommitInput) -> Result<Committed, Refusal> {
         let (git, contents) = (git(scene)?, input.contents(scene)?);
+        let files = git.files_to_commit(&contents)?.ok_or(match contents {
+            Contents::Staged => "nothing is staged; give `paths`, or `all`",
+            _ => "nothing has changed there",
+        })?;
         // Files may have changed while the call awaited approval.
         let bounds = Bounds::of(scene);
-        for file in git.files_to_commit(&contents)? {
+        for file in files {
             if bounds.blocks(Access::Read, &file)? {
                 return Err(format!(
                     "a commitment forbids reading {}, so only a person can commit it",

@@ -129,10 +129,15 @@ impl<'a> History<'a> {
         Ok(Some(Found { checkpoint, tree, notes }))
     }
 
+    /// A line whose last commit is lost cannot go on.
+    fn sound(&self, commit: Option<Id>) -> Option<Id> {
+        commit.filter(|commit| !self.objects.have_lost(commit))
+    }
+
     /// Whether some session's latest checkpoint still has `tree`.
     pub fn holds(&self, state: &State, tree: Id) -> bool {
         let mut tips = state.tips.iter().filter(|tip| tip.tree == Some(tree));
-        tips.any(|tip| self.refs.read(&tip.name).is_ok_and(|commit| commit == tip.commit))
+        tips.any(|tip| self.refs.read(&tip.name).is_ok_and(|commit| self.sound(commit) == tip.commit))
     }
 
     pub fn add(&self, state: &mut State, snapshot: &Snapshot, occasion: Occasion) -> Result<Checkpoint> {
@@ -140,8 +145,9 @@ impl<'a> History<'a> {
         let digest = xxh3_64(&serde_json::to_vec(&notes).unwrap_or_default());
         loop {
             let old = self.refs.read(&self.name)?;
-            let known = state.tips.iter().find(|tip| tip.name == self.name && tip.commit == old);
-            let mut tip = known.cloned().map_or_else(|| self.tip(old), Ok)?;
+            let parent = self.sound(old);
+            let known = state.tips.iter().find(|tip| tip.name == self.name && tip.commit == parent);
+            let mut tip = known.cloned().map_or_else(|| self.tip(parent), Ok)?;
             // Pruning rewrites the line, so it waits until that removes several.
             if tip.length >= self.settings.keep + self.settings.keep / 4 {
                 tip = self.shortened()?;

@@ -107,13 +107,13 @@ pub struct Verdicts {
 pub struct Checkpoints<'a> {
     pub git: Git,
     pub session: &'a str,
-    /// The worktree's own file, which its sessions share. Losing it costs only time.
+    /// A file for this worktree alone, which sessions may share. Losing it costs only time.
     pub cache: PathBuf,
     pub settings: features::Checkpoints,
     pub secrecy: &'a dyn Secrecy,
 }
 
-/// A turn at the worktree, which no other checkpoint or restore has meanwhile.
+/// A turn with the cache, for which other checkpoints and restores wait.
 struct Turn<'a> {
     cache: &'a Cache,
     objects: &'a Objects<'a>,

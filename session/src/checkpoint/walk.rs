@@ -22,7 +22,8 @@ use crate::git::{At, Error, Git, Id, Kind, Objects, Result, as_path, name};
 
 /// A folder that lies deeper is left out.
 const DEEPEST: usize = 100;
-const FILES_PER_THREAD: usize = 2000;
+/// Fewer are looked at in the time that a thread takes to start.
+const FILES_PER_THREAD: usize = 1500;
 const MOST_THREADS: usize = 8;
 
 pub(super) struct Snapshot<'c> {
@@ -100,10 +101,12 @@ impl<'w, 'c> Walk<'w, 'c> {
         let dated = stamp::dates_folders(&folder).then_some(fstat(&folder).at(root)?.st_dev as u64);
         let place =
             Place { folder: folder.as_fd(), path: b"", depth: 0, rules, basis: self.basis(rules), lasting, dated };
-        let wanted = if lasting.is_none() { MOST_THREADS } else { 2 + self.cache.extent() / FILES_PER_THREAD };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(wanted).min(MOST_THREADS);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
-        match pool.map_err(std::io::Error::other).at(root)?.install(|| self.folder(place))? {
+        let wanted = if lasting.is_none() { MOST_THREADS } else { self.cache.extent() / FILES_PER_THREAD };
+        let pool = (wanted > 1).then(|| {
+            let threads = std::thread::available_parallelism().map_or(1, usize::from).min(wanted).min(MOST_THREADS);
+            rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build().ok()
+        });
+        match pool.flatten().map_or_else(|| self.folder(place), |pool| pool.install(|| self.folder(place)))? {
             Ok(tree) if tree.is_none() => self.objects.write(Kind::Tree, b""),
             Ok(tree) => Ok(tree),
             Err(_) => Err(Errno::ACCESS).at(root),
@@ -139,10 +142,12 @@ impl<'w, 'c> Walk<'w, 'c> {
 
         let is_decided = old.basis.get() == place.basis;
         let is_settled = is_decided && old.is_unsettled == 0;
-        items.par_iter_mut().with_min_len(512).for_each(|item| match item.old.standing() {
-            Standing::Ignored if is_listed && is_decided => {}
-            _ => self.look(place.folder, item),
-        });
+        each(&mut items, 512, |item| {
+            if !(is_listed && is_decided && item.old.standing() == Standing::Ignored) {
+                self.look(place.folder, item);
+            }
+            Ok(())
+        })?;
         let verdicts_last = self.decide(&place, &mut items, is_decided, is_settled)?;
         let is_intact = old.tree == place.lasting;
         let is_known = |item: &Item| {
@@ -150,10 +155,7 @@ impl<'w, 'c> Walk<'w, 'c> {
             is_intact && is_same && item.new.kind() != FileType::Directory && item.old.standing() == Standing::Held
         };
         let work = items.iter_mut().filter(|item| item.new.standing() == Standing::Held && !is_known(item));
-        Vec::from_iter(work)
-            .into_par_iter()
-            .with_max_len(1)
-            .try_for_each(|item| self.store(&place, item, is_intact))?;
+        each(&mut Vec::from_iter(work), 1, |item| self.store(&place, item, is_intact))?;
 
         let is_same = is_listed && items.iter().all(|item| item.new.in_tree() == item.old.in_tree());
         let tree = if is_intact && is_same { old.tree } else { self.tree(&items)? };
@@ -275,6 +277,14 @@ impl<'w, 'c> Walk<'w, 'c> {
                 .for_each(|part| content.extend_from_slice(part));
         }
         if content.is_empty() { Ok(Id::default()) } else { self.objects.write(Kind::Tree, &content) }
+    }
+}
+
+/// In batches of `least` or more if this is one of a pool's threads, and else one after another.
+fn each<T: Send>(items: &mut [T], least: usize, work: impl Fn(&mut T) -> Result<()> + Sync) -> Result<()> {
+    match items.len() > least && rayon::current_thread_index().is_some() {
+        true => items.par_iter_mut().with_min_len(least).try_for_each(&work),
+        false => items.iter_mut().try_for_each(work),
     }
 }
 

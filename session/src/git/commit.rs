@@ -29,8 +29,8 @@ pub struct Committed {
 }
 
 impl Git {
-    /// The files whose content the commit would take. It is an error if it would change nothing.
-    pub fn files_to_commit(&self, contents: &Contents) -> Result<Vec<Vec<u8>>> {
+    /// The files whose content the commit would take. `None` if there is nothing to commit.
+    pub fn files_to_commit(&self, contents: &Contents) -> Result<Option<Vec<Vec<u8>>>> {
         let (is_staged, paths) = (matches!(contents, Contents::Staged), contents.paths());
         let untracked = if is_staged { "--untracked-files=no" } else { "--untracked-files=all" };
         let report = self.without_filters()?.report(&["--no-renames", untracked], paths)?;
@@ -41,11 +41,10 @@ impl Git {
             return Err(Error::Refused(format!("{} has a conflict; resolve it and `git add` it", name::show(path))));
         }
         if changed.is_empty() && report.untracked.is_empty() && self.resolve("MERGE_HEAD")?.is_none() {
-            let why = if is_staged { "nothing is staged; give `paths`, or `all`" } else { "nothing has changed there" };
-            return Err(Error::Refused(why.into()));
+            return Ok(None);
         }
         let kept = changed.into_iter().filter(|(how, _)| *how != How::Deleted).map(|(_, path)| path.clone());
-        Ok(kept.chain(report.untracked).collect())
+        Ok(Some(kept.chain(report.untracked).collect()))
     }
 
     /// The repository's hooks, filters and signing all apply: without them it would commit what they are there to stop.

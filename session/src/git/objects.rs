@@ -47,10 +47,14 @@ impl<'a> Objects<'a> {
         !id.is_none() && (self.have_loose(id) || self.packs.get_or_init(|| Packs::open(&self.folder)).have(id))
     }
 
+    /// Whether a power cut has left it an empty file.
+    pub fn have_lost(&self, id: &Id) -> bool {
+        fs::metadata(self.path(id)).is_ok_and(|found| found.len() == 0)
+    }
+
     /// As Git does, it makes an old object young, so that a prune under way leaves it.
     fn have_loose(&self, id: &Id) -> bool {
         let path = self.path(id);
-        // A power cut can leave an empty file.
         let Some(found) = fs::metadata(&path).ok().filter(|found| found.len() > 0) else { return false };
         let age = found.modified().ok().and_then(|time| time.elapsed().ok());
         age < Some(Duration::from_mins(10))

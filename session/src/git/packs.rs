@@ -11,7 +11,7 @@ use zerocopy::{FromBytes, FromZeros, IntoBytes};
 use super::Id;
 
 /// Each stays open. An object in one of the others is merely written again.
-const MOST_PACKS: usize = 48;
+const MOST_PACKS: usize = 32;
 
 #[derive(FromBytes, IntoBytes)]
 #[repr(C)]

@@ -1,9 +1,11 @@
 //! Reads and moves one ref, under Git's own lock.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
+
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use super::{At, Error, Git, Id, Layout, Result};
 use crate::files::if_present;
@@ -45,7 +47,7 @@ impl Refs<'_> {
         let moved = self.read(name).and_then(|now| match now == old {
             true => file
                 .write_all(format!("{new}\n").as_bytes())
-                .and_then(|()| fs::rename(&lock, &path))
+                .and_then(|()| replace(&lock, &path))
                 .at(&path)
                 .map(|()| true),
             false => Ok(false),
@@ -74,5 +76,13 @@ impl Refs<'_> {
             }
             self.git.check_time()?;
         }
+    }
+}
+
+/// As a rename, which over a file makes ext4 go to the disk.
+fn replace(new: &Path, old: &Path) -> io::Result<()> {
+    match renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE) {
+        Ok(()) => fs::remove_file(new),
+        Err(_) => fs::rename(new, old),
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use gatec_session::checkpoint::{Source, ref_name};
 use gatec_session::git::Error;
 
-use crate::scratch::{Scratch, occasion};
+use crate::scratch::{Scratch, occasion, settle};
 
 #[test]
 fn any_session_s_id_makes_a_ref_of_its_own() {
@@ -105,4 +105,17 @@ fn the_lock_of_a_killed_hook_is_cleared() {
     let lock = File::create(scratch.path(".git/refs/harness-checkpoints/one.lock")).unwrap();
     lock.set_modified(SystemTime::now() - Duration::from_mins(1)).unwrap();
     assert_eq!(scratch.take().id, 2);
+}
+
+#[test]
+fn objects_that_a_power_cut_has_emptied_are_not_built_on() {
+    let scratch = Scratch::new();
+    scratch.write("folder/file", "text");
+    settle();
+    let commit = scratch.take().commit;
+    let objects = scratch.git(&["rev-list", "--objects", "--no-object-names", &commit]);
+    for path in objects.lines().map(|id| scratch.path(format!(".git/objects/{}/{}", &id[..2], &id[2..]))) {
+        fs::remove_file(&path).and_then(|()| File::create(&path)).unwrap();
+    }
+    assert_eq!(scratch.git(&["show", &format!("{}:folder/file", scratch.take().commit)]), "text");
 }

@@ -72,6 +72,9 @@ fn one_is_taken_before_each_call_that_may_run_and_change_files() {
         "find sub -name '*.o' -delete",
         "bash -c 'ls; cargo fmt'",
         "bash missing.sh",
+        "sh < missing.sh",
+        "sed -nf script.sed a",
+        "find sub $ACTION",
         "timeout 9 ./tool",
         "migrate",
     ];
@@ -96,7 +99,7 @@ fn one_is_taken_before_each_call_that_may_run_and_change_files() {
         json!([event["change"], event["checkpoint"], event["commit"], event["callId"], event["session"]]),
         json!([
             "taken",
-            13,
+            16,
             git(&user, &["rev-parse", "refs/harness-checkpoints/one"]),
             "mcp__codegen__run_all",
             "one"
