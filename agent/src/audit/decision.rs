@@ -3,10 +3,12 @@
 use std::io;
 
 use gatec_fleet::audit::{Action, Decision};
+use gatec_gate::event::Failure;
 use gatec_session::audit::machine::{self, Change, Input, RollBack};
 
 use super::{store, subject};
 use crate::home::Home;
+use crate::log::{self, Log};
 
 const _: () = assert!(gatec_fleet::audit::MAX_PROMPT_BYTES == machine::MAX_PROMPT_BYTES);
 
@@ -21,8 +23,15 @@ pub enum Applied {
 /// Durable and logged when it returns. A rollback is left to the hook, which is where the workspace is.
 pub fn apply(home: &Home, decision: &Decision) -> io::Result<Applied> {
     let store = store(home, &subject(&decision.harness, &decision.session));
+    // There is no standing to make an `audit` event of, and the person must still be able to learn why.
+    let miscarry = |why: String| {
+        let body =
+            Failure { reason: format!("the decision of {} was not carried out: {why}", decision.by), action: None };
+        Log::new(home).append(&[log::session_event(&body, &decision.harness, &decision.session)])?;
+        Ok(Applied::Refused(why))
+    };
     if !store.exists() {
-        return Ok(Applied::Refused("this agent has no audit of that session".into()));
+        return miscarry("this agent has no audit of that session".into());
     }
     let action = match decision.action {
         Action::Resume => machine::Action::Resume,
@@ -38,7 +47,7 @@ pub fn apply(home: &Home, decision: &Decision) -> io::Result<Applied> {
         Ok(Change::Refused(why)) => Ok(Applied::Refused(why.to_string())),
         Ok(_) => Ok(Applied::Done),
         // Trying again would not mend it, and would hold up the decisions behind this one.
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => Ok(Applied::Refused(error.to_string())),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => miscarry(error.to_string()),
         Err(error) => Err(error),
     }
 }

@@ -20,7 +20,7 @@ use serde_json::Value;
 
 pub use self::cursor::{Batch, Cursor, Tail};
 use crate::home::{self, Home, if_present};
-use crate::sidecar::{Request, Sidecar};
+use crate::sidecar::Sidecar;
 
 const SEGMENTS: usize = 8;
 const SEGMENT_BYTES: u64 = 4 << 20;
@@ -76,7 +76,7 @@ impl Log {
 
     /// Appends all of `events`, or none.
     pub fn append(&self, events: &[Event]) -> io::Result<()> {
-        if self.sidecar.as_ref().is_some_and(|sidecar| sidecar.tell(&Request::Events(events.to_vec())).is_ok()) {
+        if self.sidecar.as_ref().is_some_and(|sidecar| sidecar.log(events).is_ok()) {
             return Ok(());
         }
         let mut lines = Vec::with_capacity(1024);

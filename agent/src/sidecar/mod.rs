@@ -100,6 +100,13 @@ impl Sidecar {
         exchange().map_err(|error| io::Error::new(error.kind(), format!("the sidecar does not answer: {error}")))
     }
 
+    /// Events that cannot be delivered are counted, so that the sidecar can report the loss.
+    #[cold]
+    pub(crate) fn log(&self, events: &[Event]) -> io::Result<()> {
+        self.tell(&Request::Events(events.to_vec()))
+            .inspect_err(|_| drop(spool::note_dropped(&self.spool, events.len())))
+    }
+
     /// Delivers a request whose response nobody needs at least once, even to a sidecar that is restarting.
     #[cold]
     pub fn tell(&self, request: &Request) -> io::Result<()> {

@@ -10,9 +10,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use gatec_fleet::signing::Pins;
+use gatec_gate::event::Loss;
 
 use super::{Host, PATIENCE, Response, receive, send, spool};
-use crate::log::Log;
+use crate::log::{self, Log};
 use crate::printable;
 use crate::sync::{self, Error, Progress, Server};
 
@@ -32,7 +33,7 @@ pub fn run(
     let host = Arc::new(host);
     let sweep = {
         let (host, spool) = (host.clone(), spool.map(Path::to_owned));
-        move || spool.as_ref().is_none_or(|folder| spool::sweep(folder, |request| host.answer(request)))
+        move || spool.as_ref().is_none_or(|folder| sweep(&host, folder))
     };
     // What waited is older than anything that the socket will bring.
     sweep();
@@ -49,6 +50,16 @@ pub fn run(
         Err(error @ (Error::Start(_) | Error::Setup(_))) => Err(error),
         _ => flush(&host, sweep, linger, server, report),
     }
+}
+
+/// Returns whether nothing is left.
+fn sweep(host: &Host, spool: &Path) -> bool {
+    let is_empty = spool::sweep(spool, |request| host.answer(request));
+    if is_empty {
+        spool::report_dropped(spool, |dropped| Log::new(&host.setup.home).append(&[log::event(&Loss { dropped })]))
+            .ok();
+    }
+    is_empty
 }
 
 /// The folder decides who may connect.
