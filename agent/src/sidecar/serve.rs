@@ -38,7 +38,7 @@ pub fn run(
     // What waited is older than anything that the socket will bring.
     sweep();
     let listener = listen(socket).map_err(|source| Error::File { path: socket.into(), source })?;
-    let (answering, sweeping) = (Arc::new(host.clone()), sweep.clone());
+    let (answering, sweeping) = (host.clone(), sweep.clone());
     thread::spawn(move || accept(&listener, &answering));
     thread::spawn(move || {
         loop {
@@ -73,16 +73,17 @@ fn listen(socket: &Path) -> io::Result<UnixListener> {
     Ok(listener)
 }
 
-/// Each connection holds a clone of `host`, which counts them.
-fn accept(listener: &UnixListener, host: &Arc<Arc<Host>>) {
+fn accept(listener: &UnixListener, host: &Arc<Host>) {
+    // Each connection holds a clone, which counts them.
+    let seat = Arc::new(());
     loop {
         match listener.accept() {
             Ok((stream, _)) => {
-                while Arc::strong_count(host) > MAX_CONNECTIONS {
+                while Arc::strong_count(&seat) > MAX_CONNECTIONS {
                     thread::sleep(Duration::from_millis(5));
                 }
-                let host = host.clone();
-                thread::Builder::new().spawn(move || converse(&stream, &host)).ok();
+                let (host, seat) = (host.clone(), seat.clone());
+                thread::Builder::new().spawn(move || converse(&stream, &host).map(|()| drop(seat))).ok();
             }
             Err(_) => thread::sleep(Duration::from_millis(100)),
         }

@@ -199,7 +199,7 @@ fn damaged_code_is_read_to_its_end() {
             code.extend(source.iter().skip(rng.usize(..source.len())).take(rng.usize(..30)));
         }
         let language = CASES[rng.usize(..CASES.len())].0;
-        let gave_up = Deed::Shell(value::ANY.into());
+        let gave_up = Deed::Shell(crate::text::ANY.into());
         assert!(language == Language::Sed || !deeds(language, &code, &[]).contains(&gave_up), "{language:?} {code:?}");
     }
 }

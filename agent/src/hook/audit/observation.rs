@@ -56,7 +56,7 @@ pub fn reads_findings(decision: &Decision, home: &Home) -> bool {
     };
     let folders = [home.audits(), home.events()].map(|folder| normalize(&folder.to_string_lossy()).into_owned());
     let is_within = |path: &str| folders.iter().any(|folder| below(path, folder).is_some());
-    decision.invocations().any(|argv| prints(argv))
+    decision.invocations().any(prints)
         || folders.iter().any(|folder| decision.reads(folder))
         || decision.effects().any(|effect| effect.kind == "read" && is_within(&effect.target))
 }
