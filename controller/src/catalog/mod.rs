@@ -38,6 +38,10 @@ impl Entry {
     pub fn for_all(name: String, bundle: Result<Packed, Hold>) -> Entry {
         Entry { name, namespace: None, reach: Reach::default(), bundle, trial: None, is_optional: false, stale: None }
     }
+
+    fn is_stalled(&self) -> bool {
+        self.bundle.as_ref().is_err_and(|hold| hold.stalled)
+    }
 }
 
 /// What selectors see of an agent. Outside Kubernetes it is all empty.
@@ -142,7 +146,14 @@ impl Catalog {
         let hold =
             held.iter().filter_map(|entry| entry.bundle.as_ref().err()).min_by_key(|hold| !hold.stalled).cloned();
         stack.sort_by(|a, b| a.name.cmp(&b.name));
-        if active.map_or(hold.is_some(), |active| active == stack) {
+        let waits = match active {
+            None => hold.is_some(),
+            // A pod that nothing has selected so far starts on its first layers. The agent may also be running, so
+            // neither a tenant nor a lasting fault keeps an enforcing layer from it.
+            Some([]) => held.iter().any(|entry| !is_gated || (entry.namespace.is_none() && !entry.is_stalled())),
+            Some(_) => false,
+        };
+        if waits || active.is_some_and(|active| active == stack) {
             return Offer { stack: None, bundles: Vec::new(), hold };
         }
         let mut missing: HashMap<_, _> = served.iter().map(|(_, bundle)| (bundle.parcel(), *bundle)).collect();

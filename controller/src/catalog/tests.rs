@@ -96,6 +96,18 @@ fn a_set_that_never_compiled_holds_only_agents_that_nothing_else_would_gate() {
 }
 
 #[test]
+fn a_pod_that_nothing_selected_at_first_does_not_start_on_half_a_policy() {
+    let compiling = |name: &str| Entry::for_all(name.into(), Err(Hold { reason: name.into(), stalled: false }));
+    let tenants = |entry: Entry| Entry { namespace: Some("here".into()), ..entry };
+    let observing = Entry { reach: Reach { mode: Mode::Observe, ..Reach::default() }, ..good("a", 1) };
+    assert_eq!(offer(vec![observing, optional(broken("b"))], Some(&[])), Offer::hold("b", true));
+    assert_eq!(offer(vec![tenants(good("a", 1)), compiling("b")], Some(&[])), Offer::hold("b", false));
+    for other in [tenants(compiling("b")), broken("b"), optional(compiling("b"))] {
+        assert_eq!(offer(vec![good("a", 1), other], Some(&[])).stack, Some(layers(&[("a", 1)])));
+    }
+}
+
+#[test]
 fn a_broken_set_keeps_only_the_layers_that_it_might_replace() {
     let tenants = Entry { namespace: Some("here".into()), ..optional(broken("namespace/here/new")) };
     let entries = vec![good("cluster/a", 1), for_team("blue", good("cluster/moved", 2)), tenants];
