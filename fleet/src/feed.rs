@@ -75,6 +75,9 @@ impl Extension {
     }
 }
 
+/// Ends the name of a rollout's candidate while it only observes.
+pub const CANDIDATE: &str = "@candidate";
+
 /// The set behind a layer. During a rollout a set can have a second layer, whose name goes on after an `@`.
 pub fn set_of(layer: &str) -> &str {
     layer.split_once('@').filter(|_| !layer.starts_with("file/")).map_or(layer, |(set, _)| set)

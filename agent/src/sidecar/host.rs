@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use gatec_fleet::feed::{CANDIDATE, Layer};
 use gatec_fleet::signing::Pins;
 use gatec_gate::event::Event;
 use gatec_gate::rule::Verdict;
@@ -68,8 +69,7 @@ impl Host {
     /// `sync` has checked the signatures, and each hook checks them again.
     fn ready(&self) -> Response {
         match crate::sync::active(self.setup.home.root(), Pins::default()) {
-            Ok(Some((layers, _))) if !layers.is_empty() => Response::Done,
-            Ok(Some(_)) => Response::Busy("no ClusterCommitmentSet or CommitmentSet selects this pod".into()),
+            Ok(Some((_, synced))) => lack(&synced.layers).map_or(Response::Done, |why| Response::Busy(why.into())),
             Ok(None) => Response::Busy("no policy has arrived yet; the log of the container `gatec` says why".into()),
             Err(error) => Response::Busy(error.to_string()),
         }
@@ -111,5 +111,34 @@ impl Host {
         let verdict = judge::ask_on_behalf(&client, commitments, case, deadline);
         *quirks() = Some(client.quirks());
         verdict.map_err(|error| error.to_string())
+    }
+}
+
+/// Why a pod may not start on these layers.
+fn lack(layers: &[Layer]) -> Option<&'static str> {
+    if layers.is_empty() {
+        return Some("no ClusterCommitmentSet or CommitmentSet selects this pod");
+    }
+    let is_on_trial = layers.iter().all(|layer| layer.name.ends_with(CANDIDATE));
+    is_on_trial.then_some("only a change that is still being observed selects this pod; it waits for that rollout")
+}
+
+#[cfg(test)]
+mod tests {
+    use gatec_gate::rule::Mode;
+
+    use super::*;
+
+    #[test]
+    fn a_candidate_that_only_observes_starts_no_pod() {
+        let layer = |name: &str| Layer {
+            name: name.into(),
+            digest: "ab".repeat(32).parse().unwrap(),
+            edition: None,
+            mode: Mode::Observe,
+        };
+        assert!(lack(&[]).unwrap().starts_with("no ClusterCommitmentSet"));
+        assert!(lack(&[layer("cluster/a@candidate")]).unwrap().contains("rollout"));
+        assert_eq!(lack(&[layer("cluster/a@candidate"), layer("cluster/b")]), None);
     }
 }

@@ -1,7 +1,7 @@
 //! Which layers of a set an agent has, also while a step of a rollout is under way.
 
 use gatec_fleet::crd::{Reach, Rollout};
-use gatec_fleet::feed::Layer;
+use gatec_fleet::feed::{CANDIDATE, Layer};
 use gatec_gate::bundle::Digest;
 use gatec_gate::rule::Mode;
 
@@ -25,7 +25,7 @@ impl Stage {
     }
 
     pub fn candidate(&self) -> Role {
-        let suffix = if self.mode == Mode::Observe { "@candidate" } else { "" };
+        let suffix = if self.mode == Mode::Observe { CANDIDATE } else { "" };
         Role { suffix, is_candidate: true, mode: self.mode }
     }
 
