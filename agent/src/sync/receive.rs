@@ -138,8 +138,11 @@ impl<'a> Feed<'a> {
         let exceptions: Vec<Exception> = serde_json::from_slice(json).map_err(FrameError::Malformed)?;
         if exceptions != self.exceptions {
             self.exceptions = exceptions;
-            if let Some(active) = self.active.clone() {
-                self.activate(&active.layers)?;
+            if let Some(active) = self.active.clone()
+                && !self.activate(&active.layers)?.is_empty()
+            {
+                // The server believes that they are here, and sends them only on a new connection.
+                return Err(Error::BadBundle("an active bundle is damaged, and will be fetched again".into()));
             }
             (self.report)(Progress::Exceptions(&self.exceptions));
         }
@@ -178,5 +181,64 @@ impl<'a> Feed<'a> {
         (self.report)(Progress::Decided(&decision, &applied));
         let request = self.client.request(Method::POST, ACKNOWLEDGE_PATH)?;
         client::send(request.json(&Acknowledgement { id: decision.id })).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{self, Read, Write};
+    use std::net::TcpListener;
+    use std::{fs, thread};
+
+    use gatec_fleet::packed;
+    use gatec_fleet::signing::Pins;
+    use gatec_gate::bundle::Bundle;
+    use gatec_gate::rule::Mode;
+
+    use super::*;
+    use crate::home::Home;
+    use crate::sync::{Token, once};
+
+    /// It answers every request with `body`.
+    fn serve(body: Vec<u8>) -> Server {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let head = format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len());
+        let answer = [head.into_bytes(), body].concat();
+        thread::spawn(move || {
+            for stream in listener.incoming() {
+                let (mut stream, answer) = (stream.unwrap(), answer.clone());
+                thread::spawn(move || -> io::Result<u64> {
+                    stream.read_exact(&mut [0])?;
+                    stream.write_all(&answer)?;
+                    io::copy(&mut stream, &mut io::sink())
+                });
+            }
+        });
+        Server::new(&url, Token::Fixed("t".into()), None, false).unwrap()
+    }
+
+    #[test]
+    fn damage_that_an_exception_uncovers_ends_the_connection() {
+        let text = "commitments: [{id: a, statement: s, match: {run: [a]}}]";
+        let bundle = Bundle::from_bytes(gatec_compiler::compile_text("a", text).unwrap().bytes).unwrap();
+        let digest = bundle.digest();
+        let layers = vec![Layer { name: "cluster/a".into(), digest, edition: None, mode: Mode::Enforce }];
+        let exceptions = r#"[{"name":"n/e","commitments":["a"],"layers":["cluster/"],"expires":"2999-01-01T00:00:00Z","reason":"r"}]"#;
+        let frames = [
+            (Message::Bundle { digest }, packed::pack(bundle.as_bytes()).unwrap()),
+            (Message::Stack { layers }, Vec::new()),
+            (Message::Exceptions, exceptions.as_bytes().to_vec()),
+            (Message::Current, Vec::new()),
+        ];
+        let server = serve(frames.map(|(message, payload)| [message.line(payload.len()), payload].concat()).concat());
+        let root = tempfile::tempdir().unwrap();
+        let home = Home::new(root.path());
+        let outcome = once(&home, Pins::default(), &server, &|progress| {
+            if matches!(progress, Progress::Activated(_)) {
+                fs::remove_file(home.synced().join(format!("{digest}.bundle"))).unwrap();
+            }
+        });
+        assert!(matches!(outcome, Err(Error::BadBundle(_))), "{outcome:?}");
     }
 }
