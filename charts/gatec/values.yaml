@@ -77,6 +77,8 @@ adminToken:
   secretKey: token
 
 outputs:
+  # Lets a URL be http://, where a mesh encrypts or the network is trusted.
+  allowHttp: false
   otlp:
     endpoint: ""
     # A Secret with the key headers, as in OTEL_EXPORTER_OTLP_HEADERS.

@@ -65,6 +65,11 @@ spec:
             {{- with .Values.store.retainSize }}
             - {{ print "--retain-size=" . | quote }}
             {{- end }}
+            {{- if .Values.outputs.allowHttp }}
+            - --allow-http-outputs
+            {{- else if hasPrefix "http://" (toString .Values.outputs.otlp.endpoint) }}
+            {{- fail "outputs.otlp.endpoint would carry events in clear: use https://, or set outputs.allowHttp" }}
+            {{- end }}
             {{- with .Values.outputs.otlp.endpoint }}
             - {{ print "--otlp-endpoint=" . | quote }}
             {{- end }}

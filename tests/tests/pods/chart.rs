@@ -23,7 +23,11 @@ fn it_renders_the_same_each_time_and_refuses_values_that_cannot_work() {
     assert_eq!(rendered, success(&mut template(json!({}))));
     assert!(rendered.contains("kind: PersistentVolumeClaim") && !rendered.contains("hostPath"));
     assert!(rendered.contains(concat!("\"gatec:", env!("CARGO_PKG_VERSION"), "\"")), "appVersion is stale");
+    let plain = |allow: bool| json!({"outputs": {"allowHttp": allow, "otlp": {"endpoint": "http://otel.test:4318"}}});
+    assert!(success(&mut template(plain(true))).contains("--allow-http-outputs"));
+    assert!(!rendered.contains("--allow-http"));
     for (values, cause) in [
+        (plain(false), "outputs.allowHttp"),
         (json!({"replicas": 2}), "cannot share SQLite"),
         (json!({"replica": 2}), "'replica'"),
         (json!({"injection": {"judge": {"apiKey": "k"}}}), "apiKey"),
