@@ -1,4 +1,4 @@
-# All that gatec-controller needs, and a role for people who read events.
+# All that gatec-controller needs without --tls-secret and --inject-settings, and a role for people who read events.
 apiVersion: v1
 kind: Namespace
 metadata:
