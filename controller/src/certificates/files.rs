@@ -11,12 +11,12 @@ use crate::{Fatal, Tasks};
 const POLL: Duration = Duration::from_secs(1);
 
 /// The certificate, its key, and the authorities.
-type Contents = Result<(Vec<u8>, Vec<u8>, Option<String>), String>;
+type Contents = Result<(String, String, Option<String>), String>;
 
 /// A pair that does not load, as between the writes of a rotation, leaves the one before in use.
 pub fn follow(certificate: PathBuf, key: PathBuf, ca: Option<PathBuf>, tasks: &mut Tasks) -> Result<Current, Fatal> {
     // cert-manager writes no authority, or an empty one, for a public issuer.
-    let authorities = move || std::fs::read_to_string(ca.as_ref()?).ok().filter(|pem| !pem.trim().is_empty());
+    let authorities = move || read(ca.as_ref()?).ok().filter(|pem| !pem.trim().is_empty());
     let read_all = move || Ok((read(&certificate)?, read(&key)?, authorities()));
     let mut seen = read_all();
     let (current, receiver) = watch::channel(load(&seen)?);
@@ -36,11 +36,12 @@ pub fn follow(certificate: PathBuf, key: PathBuf, ca: Option<PathBuf>, tasks: &m
     Ok(receiver)
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+fn read(path: &Path) -> Result<String, String> {
+    let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Ok(gatec_fleet::bare_pem(&bytes))
 }
 
 fn load(contents: &Contents) -> Result<Credentials, String> {
     let (certificate, key, authorities) = contents.as_ref()?;
-    Ok(Credentials { acceptor: acceptor(certificate, key)?, authorities: authorities.clone() })
+    Ok(Credentials { acceptor: acceptor(certificate.as_bytes(), key.as_bytes())?, authorities: authorities.clone() })
 }

@@ -92,3 +92,16 @@ fn a_private_authority_works_and_a_certificate_rotates_while_serving() {
     success(&mut trusting("new.pem"));
     success(controller.reader(ADMIN_TOKEN).env("GATEC_CA_FILE", site.path("new.pem")));
 }
+
+#[test]
+fn certificates_may_be_saved_with_a_byte_order_mark_and_crlf() {
+    let site = Site::new();
+    issue(&site, "own");
+    for name in ["tls.crt", "tls.key", "own.pem"] {
+        let lines = Vec::from_iter(fs::read_to_string(site.path(name)).unwrap().lines().map(String::from));
+        fs::write(site.path(name), format!("\u{feff}{}\r\n", lines.join("\r\n"))).unwrap();
+    }
+    let controller = Controller::start(site.controller().args(["--tls-cert", "tls.crt", "--tls-key", "tls.key"]));
+    let agent = Agent::new(&controller, TOKEN);
+    success(agent.sync().args(["--once", "--ca-file"]).arg(site.path("own.pem")));
+}
