@@ -61,11 +61,18 @@ async fn inbox(
 
 async fn decide(State(app): State<Arc<App>>, reader: Reader, body: Body) -> Result<Json<Decision>, Refusal> {
     let request: Request = read_json(body, MAX_REQUEST_BYTES).await?;
-    let named = request.sender.as_ref();
-    let found = app.store.audited(&request.harness, &request.session, named.and_then(|it| it.agent_id())).await?;
-    // The right is checked where the session really is, and before anything is said about it.
-    let place = if let [item] = &found[..] { Some(&item.sender) } else { named };
-    reader.require(DECIDE, place.and_then(|sender| sender.namespace.as_deref())).await?;
+    let named = request.sender.as_ref().and_then(|sender| sender.agent_id());
+    // The right is checked where each session really is. Without it, a session looks like one that does not exist.
+    let mut found = Vec::new();
+    for item in app.store.audited(&request.harness, &request.session, named).await? {
+        if may_decide(&reader, item.sender.namespace.as_deref()).await? {
+            found.push(item);
+        }
+    }
+    if found.is_empty() && !may_decide(&reader, None).await? {
+        let reason = format!("{} may not create auditdecisions.gatec.dev for any such session", reader.user);
+        return Err(Refusal::new(StatusCode::FORBIDDEN, reason));
+    }
     let conflict = |reason| Refusal::new(StatusCode::CONFLICT, reason);
     let item = match &found[..] {
         [item] => item,
@@ -87,6 +94,13 @@ async fn decide(State(app): State<Arc<App>>, reader: Reader, body: Body) -> Resu
     tracing::info!(id, by, ?action, session, namespace = item.sender.namespace, pod, "a person decided about an audit");
     refresh(&app).await.ok();
     Ok(Json(decision))
+}
+
+async fn may_decide(reader: &Reader, namespace: Option<&str>) -> Result<bool, Refusal> {
+    match reader.require(DECIDE, namespace).await {
+        Err(Refusal { status: StatusCode::FORBIDDEN, .. }) => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
 }
 
 fn check(request: &Request) -> Result<(), String> {

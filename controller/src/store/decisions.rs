@@ -18,6 +18,8 @@ const DELIVERY: Duration = Duration::from_hours(24);
 /// An agent forgets a session after as long.
 const KEEP_SESSIONS: Duration = Duration::from_hours(30 * 24);
 const KEEP_DECISIONS: Duration = Duration::from_hours(365 * 24);
+/// Where more agents than this name their sessions alike, a decision has to name its sender.
+const MAX_NAMESAKES: usize = 32;
 
 /// Runs in the transaction that stores the events. One that is sent again, or late, changes nothing.
 pub(super) async fn note_audits(connection: &mut AnyConnection, rows: &[Row]) -> sqlx::Result<()> {
@@ -79,12 +81,13 @@ impl Store {
         Ok((rows.into_iter().filter_map(read).collect(), total.cast_unsigned()))
     }
 
-    /// Up to two of the sessions with this name, waiting or not.
+    /// Up to [`MAX_NAMESAKES`] of the sessions with this name, waiting or not.
     pub async fn audited(&self, harness: &str, session: &str, agent: Option<&str>) -> Result<Vec<Item>, Error> {
         let mut bindings = Bindings::default();
         let session = bindings.place(key(harness, session));
         let of_agent = agent.map(|id| format!("AND agent = {}", bindings.place(id.replace('\0', "?"))));
-        let sql = format!("SELECT item FROM audits WHERE session = {session} {} LIMIT 2", of_agent.unwrap_or_default());
+        let of_agent = of_agent.unwrap_or_default();
+        let sql = format!("SELECT item FROM audits WHERE session = {session} {of_agent} LIMIT {MAX_NAMESAKES}");
         let rows: Vec<(String,)> = bindings.query_as(sql).fetch_all(&self.pool).await?;
         Ok(rows.iter().filter_map(|(item,)| serde_json::from_str(item).ok()).collect())
     }

@@ -46,6 +46,11 @@ fn deciding_takes_a_right_in_the_pods_own_namespace() {
     let resume = json!({"sender": elsewhere, "harness": "claude", "session": "s", "action": "resume"});
     let decide = |token| controller.ask(token, "/api/v1/audit/decisions", Some(&resume)).0;
     assert_eq!(decide(&person), 403);
+    let [real, absent] = ["s", "absent"].map(|session| {
+        let guess = json!({"harness": "claude", "session": session, "action": "resume"});
+        controller.ask(&person, "/api/v1/audit/decisions", Some(&guess))
+    });
+    assert_eq!(real, absent, "a refusal tells nothing of a session");
 
     grant(id, "create", "auditdecisions");
     eventually("the right counts", || inbox(&person)["sessions"][0]["canDecide"] == true);
