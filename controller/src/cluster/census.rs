@@ -28,7 +28,7 @@ pub type Latest = Option<Arc<Census>>;
 
 impl Census {
     /// A token that is bound to no pod is left out: any number of agents can share it, so it proves nothing of pods.
-    fn of(mut agents: Vec<AgentState>, labels: &Directory, now: Timestamp) -> Census {
+    pub fn of(mut agents: Vec<AgentState>, labels: &Directory, now: Timestamp) -> Census {
         agents.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         let mut census = Census::default();
         for agent in agents.into_iter().filter(|agent| agent.sender.pod_uid.is_some()) {

@@ -33,7 +33,10 @@ async fn list(
 ) -> Result<Json<Sets>, Refusal> {
     reader.may_see(query.namespace.as_deref()).await?;
     let mut sets = match &app.authority.agents {
-        Agents::Cluster(cluster) => cluster.summaries(query.namespace.as_deref()),
+        Agents::Cluster(cluster) => match query.namespace.as_deref() {
+            Some(name) => cluster.summaries(Some(name), app.store.agents(Some(name)).await?),
+            None => cluster.summaries(None, Vec::new()),
+        },
         Agents::Shared(_) => {
             let (agents, catalog) = (app.store.agents(None).await?, app.catalog.borrow().clone());
             catalog.entries(None).filter(|entry| !entry.name.is_empty()).map(|entry| of_file(entry, &agents)).collect()

@@ -50,6 +50,15 @@ pub fn next(wanted: &Wanted, before: &SetStatus, now: Timestamp, pods: Option<&[
     status
 }
 
+/// The status with the numbers of these pods alone.
+pub fn among(name: &str, mut status: SetStatus, pods: &[&Pod]) -> SetStatus {
+    status.pods = Some(pods::count(name, &status, pods));
+    if let Some(rollout) = &mut status.rollout {
+        rollout.evidence = pods::examine(name, rollout, pods).0;
+    }
+    status
+}
+
 /// When the step under way has had its time, if that is yet to come.
 pub fn deadline(wanted: &Wanted, status: &SetStatus, now: Timestamp) -> Option<Timestamp> {
     let rollout = status.rollout.as_ref()?;

@@ -148,6 +148,14 @@ fn without_steps_a_change_goes_to_everyone_and_pods_count_from_activation() {
 }
 
 #[test]
+fn a_tenant_is_told_the_numbers_of_its_own_pods() {
+    let world = at_canary();
+    let status = among(NAME, world.status.clone(), &Vec::from_iter(&world.pods[2..6]));
+    assert_eq!(status.pods, Some(Pods { matched: 4, current: 4, stale: 0 }));
+    assert_eq!(status.rollout.unwrap().evidence, Evidence { activated: 1, called: 0, blocked: 0 });
+}
+
+#[test]
 fn a_change_observes_then_goes_to_canaries_then_to_everyone() {
     let mut world = World::new(three_steps());
     assert_eq!(world.ask(2, Reach::default()).settle().standing(), (Phase::Observing, Some(1), 1));
