@@ -5,7 +5,7 @@ mod endpoint;
 mod otlp;
 
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gatec_fleet::events::Query;
 use gatec_gate::event::Event;
@@ -21,6 +21,10 @@ use crate::store::{self, Store};
 use crate::{Fatal, Tasks};
 
 const BATCH_EVENTS: usize = 500;
+/// A batch ends with the event that passes this size.
+const BATCH_BYTES: usize = 512 << 10;
+/// How long to look for one batch's events. With the request, it fits in a term.
+const SEARCH: Duration = Duration::from_secs(2);
 /// Longer than a request may take. After a replica dies in mid-request, another goes on this much later.
 const TERM: Duration = endpoint::TIMEOUT.saturating_add(Duration::from_secs(5));
 const IDLE: Duration = Duration::from_secs(5);
@@ -134,15 +138,34 @@ impl<F: Format> Output<F> {
         if !self.store.hold_output(F::NAME, sent, TERM).await? {
             return Ok(Some(SHORTEST_PAUSE));
         }
-        let tail = self.store.tail(&Query::default(), sent, self.batch_events).await?;
-        let events = tail.events.iter().filter_map(|(_, body)| serde_json::from_str(body).ok());
-        let events = Vec::from_iter(events.filter(|event| self.format.wants(event)));
+        let (events, reached) = self.gather(sent).await?;
         let (end, wait) = match events.is_empty() {
-            true => (tail.end, if tail.has_more { Duration::ZERO } else { SHORTEST_PAUSE }),
-            false => self.send(&events).await.map_or_else(|wait| (sent, wait), |()| (tail.end, F::PACE)),
+            true => (reached, if reached < head { Duration::ZERO } else { SHORTEST_PAUSE }),
+            false => self.send(&events).await.map_or_else(|wait| (sent, wait), |()| (reached, F::PACE)),
         };
         self.store.release_output(F::NAME, end).await?;
         Ok(Some(wait))
+    }
+
+    /// The next batch, and the `seq` to go on from. Unwanted events take no room, or the pace would limit them too.
+    async fn gather(&self, mut after: i64) -> Result<(Vec<Event>, i64), store::Error> {
+        let (mut events, mut bytes, start) = (Vec::new(), 0, Instant::now());
+        loop {
+            let tail = self.store.tail(&Query::default(), after, BATCH_EVENTS).await?;
+            for (seq, body) in tail.events {
+                let wanted = serde_json::from_str::<Event>(&body).ok().filter(|event| self.format.wants(event));
+                let Some(event) = wanted else { continue };
+                events.push(event);
+                bytes += body.len();
+                if events.len() >= self.batch_events || bytes >= BATCH_BYTES {
+                    return Ok((events, seq));
+                }
+            }
+            after = tail.end;
+            if !tail.has_more || start.elapsed() > SEARCH {
+                return Ok((events, after));
+            }
+        }
     }
 
     /// An error is how long to wait before sending the same events again.

@@ -152,6 +152,18 @@ fn an_alert_is_filtered_signed_retried_and_keeps_text_as_text() {
 }
 
 #[test]
+fn unwanted_events_take_no_room_in_an_alert() {
+    let (site, receiver) = (Site::new(), Receiver::start([]));
+    let controller = Controller::start(site.controller().args(["--alert-url", &receiver.url]));
+    let quiet = String::from_iter((0..600).map(|id| event(id, json!({}))));
+    post(&controller, [blocked("first", "rm"), quiet, blocked("last", "rm")].concat());
+    eventually("the alert arrives", || !receiver.taken().is_empty());
+    let alert = receiver.taken().remove(0);
+    let events = alert.body["events"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(events.iter().map(|event| &event["id"])), ["first", "last"]);
+}
+
+#[test]
 fn an_output_in_clear_to_another_machine_is_refused_at_the_start() {
     for flag in ["--otlp-endpoint", "--alert-url"] {
         fails(Site::new().controller().args(["--listen", "127.0.0.1:0", flag, "http://receiver.invalid"]), "in clear");
