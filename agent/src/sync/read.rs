@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use gatec_fleet::Problem;
 use gatec_fleet::events::{self, MAX_BATCH_BYTES, Page, Query};
 use gatec_gate::event::Event;
-use reqwest::{Method, StatusCode};
+use reqwest::Method;
 
 use super::client::{self, Server};
 use super::run::runtime;
@@ -73,13 +72,14 @@ struct Stream {
     response: Option<reqwest::Response>,
     unread: Vec<u8>,
     last_id: String,
-    ended: Option<String>,
+    has_ended: bool,
 }
 
 impl Stream {
     async fn next(&mut self, server: &Server, query: &Query) -> Result<Vec<Event>, Error> {
-        if let Some(reason) = self.ended.take() {
-            return Err(Error::Refused { status: StatusCode::FORBIDDEN, reason });
+        // Its token may have been renewed. If the right is gone, the next request is told so.
+        if self.has_ended {
+            *self = Stream { last_id: std::mem::take(&mut self.last_id), ..Stream::default() };
         }
         let response = match &mut self.response {
             Some(response) => response,
@@ -103,9 +103,7 @@ impl Stream {
         for message in String::from_utf8_lossy(self.unread.drain(..whole).as_slice()).split("\n\n") {
             let field = |name| message.lines().find_map(|line| line.strip_prefix(name)).map(str::trim_start);
             match (field("event:"), field("data:")) {
-                (Some("end"), Some(data)) => {
-                    self.ended = serde_json::from_str(data).ok().map(|Problem { error }| error)
-                }
+                (Some("end"), _) => self.has_ended = true,
                 (None, Some(data)) => events.extend(serde_json::from_str::<Event>(data)),
                 _ => {}
             }
@@ -119,7 +117,12 @@ impl Stream {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
     use super::*;
+    use crate::sync::Token;
 
     #[test]
     fn a_stream_cut_anywhere_has_moved_past_just_the_events_that_it_gave() {
@@ -132,7 +135,32 @@ mod tests {
             let first = stream.absorb(&text.as_bytes()[..cut]).unwrap().len();
             assert_eq!(stream.last_id, first.to_string());
             assert_eq!(first + stream.absorb(&text.as_bytes()[cut..]).unwrap().len(), 2);
-            assert_eq!(stream.ended.unwrap(), "no right");
+            assert!(stream.has_ended);
         }
+    }
+
+    #[test]
+    fn a_stream_that_outlives_its_token_goes_on_with_the_next() {
+        let (socket, file) = (TcpListener::bind("127.0.0.1:0").unwrap(), tempfile::NamedTempFile::new().unwrap());
+        let (url, path) = (format!("http://{}", socket.local_addr().unwrap()), file.path().to_owned());
+        fs::write(&path, "first").unwrap();
+        let server = Server::new(&url, Token::File(path.clone()), None, false).unwrap();
+        let answers =
+            ["200 OK\r\n\r\nid: 7\n\nevent: end\ndata: {}\n\n", "403 Forbidden\r\n\r\n{\"error\":\"no right\"}"];
+        let collector = std::thread::spawn(move || {
+            answers.map(|answer| {
+                let (mut stream, _) = socket.accept().unwrap();
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+                fs::write(&path, "second").unwrap();
+                write!(stream, "HTTP/1.1 {answer}").unwrap();
+                head.join("\n")
+            })
+        });
+        let report = |_: Progress| {};
+        let outcome: Result<_, Error> = tail(&server, &Query::default(), "0".into(), &report, |_| Ok(()));
+        assert_eq!(outcome.unwrap_err().to_string(), "the server answered 403 Forbidden: no right");
+        let [_, again] = collector.join().unwrap();
+        assert!(again.contains("Bearer second") && again.contains("last-event-id: 7"), "{again}");
     }
 }
