@@ -112,7 +112,11 @@ networkPolicy:
   # Rules that must cover DNS, the API server, PostgreSQL and the outputs. Empty: no limit.
   egress: []
 
+# Serves /metrics on port 8471 without TLS or a token. They name commitments, of every namespace.
+plainMetrics: false
+
 serviceMonitor:
+  # It implies plainMetrics.
   enabled: false
   interval: 30s
   labels: {}

@@ -98,8 +98,10 @@ async fn run(options: Options) -> Result<(), Fatal> {
     let webhook = http::webhook::routes(&options, credentials.clone())?;
     let listener = http::Listener::bind(&options, credentials).await?;
     let (publisher, catalog) = watch::channel(Arc::new(Catalog::cold()));
-    if let Some(address) = &options.metrics_listen {
-        http::probes::listen(address, catalog.clone(), &mut tasks).await?;
+    for (address, with_metrics) in [(&options.probes_listen, false), (&options.metrics_listen, true)] {
+        if let Some(address) = address {
+            http::probes::listen(address, with_metrics, catalog.clone(), &mut tasks).await?;
+        }
     }
     let admin = Secret::from_env("GATEC_ADMIN_TOKEN");
     let store = Store::open(&options.store, &mut tasks).await?;

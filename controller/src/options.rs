@@ -23,6 +23,9 @@ pub struct Options {
     /// Also serve /metrics, /healthz and /readyz here, without TLS
     #[arg(long, value_name = "ADDR")]
     pub metrics_listen: Option<String>,
+    /// Also serve /healthz and /readyz here, without TLS
+    #[arg(long, value_name = "ADDR")]
+    pub probes_listen: Option<String>,
     /// Where events go: a SQLite file, which is created if absent, or a postgres:// URL, which replicas can share
     #[arg(long, value_name = "PATH|URL", env = "GATEC_STORE", hide_env_values = true)]
     pub store: String,

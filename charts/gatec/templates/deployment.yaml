@@ -41,7 +41,7 @@ spec:
           command: [gatec-controller]
           args:
             - --listen={{ .Values.listenHost }}:8470
-            - --metrics-listen={{ .Values.listenHost }}:8471
+            - --{{ ternary "metrics" "probes" (or .Values.plainMetrics .Values.serviceMonitor.enabled) }}-listen={{ .Values.listenHost }}:8471
             - --namespace={{ .Release.Namespace }}
             - --log-level={{ .Values.logLevel }}
             - --inject-settings=/etc/gatec-controller/injection/settings.json

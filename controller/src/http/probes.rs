@@ -34,13 +34,11 @@ async fn measure(State(app): State<Arc<App>>, reader: Result<Reader, Refusal>) -
 }
 
 /// Serves these alone, without TLS or a token.
-pub async fn listen(address: &str, catalog: Served, tasks: &mut Tasks) -> Result<(), Fatal> {
+pub async fn listen(address: &str, with_metrics: bool, catalog: Served, tasks: &mut Tasks) -> Result<(), Fatal> {
     let socket = TcpListener::bind(address).await.map_err(|error| format!("cannot listen on {address}: {error}"))?;
-    tracing::info!(address = %socket.local_addr()?, "serving metrics");
-    let routes = Router::new()
-        .route("/healthz", get(async || OK))
-        .route("/readyz", get(async move || ready(&catalog)))
-        .route("/metrics", get(metrics::serve));
+    tracing::info!(address = %socket.local_addr()?, with_metrics, "serving probes");
+    let routes = Router::new().route("/healthz", get(async || OK)).route("/readyz", get(async move || ready(&catalog)));
+    let routes = if with_metrics { routes.route("/metrics", get(metrics::serve)) } else { routes };
     tasks.spawn(async { axum::serve(socket, routes).await.unwrap_or(()) });
     Ok(())
 }

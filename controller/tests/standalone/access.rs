@@ -46,6 +46,18 @@ fn each_token_does_its_own_job_alone() {
 }
 
 #[test]
+fn a_plain_address_serves_the_metrics_only_when_asked_to() {
+    for (flag, status) in [("--probes-listen", StatusCode::NOT_FOUND), ("--metrics-listen", StatusCode::OK)] {
+        let site = Site::new();
+        let controller = Controller::start(site.controller().args([flag, "127.0.0.1:0"]));
+        let named = |line: &str| Some(line.parse::<serde_json::Value>().ok()?["address"].as_str()?.to_owned());
+        let address = controller.process.log().lines().find_map(named).unwrap();
+        let ask = |path: &str| client().get(format!("http://{address}{path}")).send().unwrap().status();
+        assert_eq!([ask("/healthz"), ask("/metrics")], [StatusCode::OK, status], "{flag}");
+    }
+}
+
+#[test]
 fn a_replaced_token_file_is_used_without_a_restart() {
     let site = Site::new();
     let controller = site.serve();
