@@ -17,6 +17,7 @@ pub fn routes(routes: Routes) -> Routes {
     let deliver = Operation::post(events::PATH, Access::Agent, "Deliver events, one a line");
     let read = |path, summary| Operation::get(path, Access::Reader, summary);
     let tail = read(events::STREAM_PATH, "Follow events as they arrive, or from `Last-Event-ID`");
+    let tail = tail.header("Last-Event-ID");
     routes
         .add(deliver.takes::<Envelope>("application/x-ndjson").answers::<Receipt>(), delivery::deliver)
         .add(read(events::PATH, "List events, a page at a time").query::<Query>().answers::<Page<Envelope>>(), list)

@@ -22,6 +22,8 @@ use crate::cluster::Standpoint;
 use crate::deltas::Deltas;
 use crate::due::{Due, Grants};
 
+pub const MEDIA_TYPE: &str = "application/vnd.gatec.feed";
+
 pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<impl IntoResponse, Refusal> {
     let subscription: Subscription = read_json(body, MAX_LINE_BYTES).await?;
     tracing::debug!(user = agent.sender.user, pod = agent.sender.pod, "subscribed");
@@ -49,7 +51,7 @@ pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) ->
     });
     let news = stream::unfold(feed, async |mut feed| Some((stream::iter(feed.next().await?), feed)));
     let headers = [
-        ("content-type", "application/vnd.gatec.feed"),
+        ("content-type", MEDIA_TYPE),
         ("cache-control", "no-store"),
         // Stops nginx from holding frames back.
         ("x-accel-buffering", "no"),

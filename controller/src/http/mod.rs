@@ -82,7 +82,7 @@ pub fn routes(app: App, tasks: &mut Tasks) -> Router {
         Operation::post(gatec_fleet::feed::PATH, Access::Agent, "Follow the policy, as an endless stream of frames");
     Routes::default()
         .add(
-            feed.takes::<serde_json::Value>("application/json").answers_as::<String>("application/octet-stream"),
+            feed.takes::<serde_json::Value>("application/json").answers_as::<String>(feed::MEDIA_TYPE),
             feed::subscribe,
         )
         .with(agents::routes)

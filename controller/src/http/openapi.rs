@@ -32,6 +32,7 @@ pub struct Operation {
     access: Access,
     summary: &'static str,
     query: Option<Describe>,
+    header: Option<&'static str>,
     body: Option<(&'static str, Describe)>,
     answer: (&'static str, Describe),
 }
@@ -40,7 +41,7 @@ impl Operation {
     /// Its answer is plain text, unless another is named.
     pub fn get(path: &'static str, access: Access, summary: &'static str) -> Operation {
         let answer = ("text/plain", SchemaGenerator::subschema_for::<String> as Describe);
-        Operation { method: Method::GET, path, access, summary, query: None, body: None, answer }
+        Operation { method: Method::GET, path, access, summary, query: None, header: None, body: None, answer }
     }
 
     pub fn post(path: &'static str, access: Access, summary: &'static str) -> Operation {
@@ -50,6 +51,11 @@ impl Operation {
     /// Each field of `Q` is a parameter.
     pub fn query<Q: JsonSchema>(self) -> Operation {
         Operation { query: Some(Q::json_schema), ..self }
+    }
+
+    /// One that a request may have.
+    pub fn header(self, name: &'static str) -> Operation {
+        Operation { header: Some(name), ..self }
     }
 
     pub fn takes<B: JsonSchema>(self, media_type: &'static str) -> Operation {
@@ -71,6 +77,8 @@ impl Operation {
             let description = schema["description"].as_str().unwrap_or_default();
             json!({"name": name, "in": "query", "required": required, "description": description, "schema": schema})
         };
+        let mut parameters = Vec::from_iter(query["properties"].as_object().into_iter().flatten().map(parameter));
+        parameters.extend(self.header.map(|name| json!({"name": name, "in": "header", "schema": {"type": "string"}})));
         let mut content = |(media_type, describe): (&str, Describe)| json!({media_type: {"schema": describe(schemas)}});
         let name = self.path.trim_start_matches("/api/v1").replace(['/', '.'], "_");
         let mut operation = json!({
@@ -81,7 +89,7 @@ impl Operation {
                 Access::Agent => json!([{"agent": []}]),
                 Access::Reader => json!([{"reader": []}]),
             },
-            "parameters": Vec::from_iter(query["properties"].as_object().into_iter().flatten().map(parameter)),
+            "parameters": parameters,
             "responses": {
                 "200": {"description": "Success", "content": content(self.answer)},
                 "default": {"description": "Failure", "content": content((JSON, SchemaGenerator::subschema_for::<Problem>))},

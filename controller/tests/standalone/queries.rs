@@ -134,6 +134,10 @@ fn every_path_of_the_api_is_described_and_takes_just_the_token_that_it_names() {
     );
     assert!(paths.len() >= 5);
     paths.iter().for_each(|path| assert!(document["paths"].get(path).is_some(), "{path} is not described"));
+    let resuming = document["paths"][STREAM_PATH]["get"]["parameters"].as_array().unwrap().last().unwrap();
+    assert_eq!([&resuming["name"], &resuming["in"]], ["Last-Event-ID", "header"]);
+    let frames = &document["paths"]["/api/v1/feed"]["post"]["responses"]["200"]["content"];
+    assert!(frames.get("application/vnd.gatec.feed").is_some(), "{frames}");
 
     for (path, methods) in document["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
