@@ -22,6 +22,7 @@ fn describe(moment: &Moment) -> String {
             format!("{} {:?}: {}", action.tool, action.kind, parts.join(", "))
         }
         Moment::Result { call, output, failed } => format!("{} gave {output:?}, failed {failed:?}", call.action.tool),
+        Moment::Prompting(call) => format!("a person is asked about {}", call.action.tool),
         other => format!("{other:?}"),
     }
 }

@@ -13,6 +13,8 @@ use crate::home;
 const EXTENSION: &str = "request";
 /// A byte for each event that found the spool full.
 const DROPPED: &str = "dropped";
+/// A link would be followed in the sidecar's own file system, and a pipe would never end.
+const PLAINLY: i32 = libc::O_NOFOLLOW | libc::O_NONBLOCK;
 const MAX_WAITING: usize = 20_000;
 
 /// The containers' users differ, and the sidecar must be able to remove what any of them leaves.
@@ -37,7 +39,7 @@ pub(super) fn leave(folder: &Path, line: &[u8]) -> io::Result<()> {
 }
 
 pub(super) fn note_dropped(folder: &Path, count: usize) -> io::Result<()> {
-    let mut file = OpenOptions::new().append(true).create(true).open(folder.join(DROPPED))?;
+    let mut file = OpenOptions::new().append(true).create(true).custom_flags(PLAINLY).open(folder.join(DROPPED))?;
     // Only its maker may do this, and need.
     file.set_permissions(Permissions::from_mode(0o666)).ok();
     file.write_all(&vec![b'.'; count])
@@ -61,7 +63,8 @@ pub(super) fn sweep(folder: &Path, answer: impl Fn(Request) -> Response) -> bool
     for path in files {
         match open(&path).and_then(receive).map(|request| (matches!(request, Request::Judge { .. }), request)) {
             // Nobody would hear the verdict.
-            Ok((true, _)) | Err(_) => {}
+            Ok((true, _)) => {}
+            Err(_) => drop(note_dropped(folder, 1)),
             Ok((false, request)) => {
                 if matches!(answer(request), Response::Busy(_)) {
                     return false;
@@ -73,9 +76,8 @@ pub(super) fn sweep(folder: &Path, answer: impl Fn(Request) -> Response) -> bool
     true
 }
 
-/// A link would be followed in the sidecar's own file system, and a pipe would never end.
 fn open(path: &Path) -> io::Result<File> {
-    let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
+    let file = OpenOptions::new().read(true).custom_flags(PLAINLY).open(path)?;
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidInput.into()) }
 }
 

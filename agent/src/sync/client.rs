@@ -87,8 +87,7 @@ impl Server {
             http = http.no_proxy();
         }
         if let Some(path) = &self.authorities {
-            let pem = gatec_fleet::bare_pem(&fs::read(path).map_err(Error::at(path))?);
-            let found = net::certificates(pem.as_bytes());
+            let found = net::certificates(&fs::read(path).map_err(Error::at(path))?);
             let none = || Error::Setup(format!("{} holds no PEM certificate", path.display()));
             http = http.tls_certs_only(found.ok_or_else(none)?);
         } else if plain {

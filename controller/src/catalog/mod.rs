@@ -16,6 +16,9 @@ use tokio::sync::watch;
 pub use self::packed::Packed;
 use self::stage::Stage;
 
+/// Keeps a stack within one line of the feed.
+const MAX_LAYERS: usize = 1000;
+
 pub type Publisher = watch::Sender<Arc<Catalog>>;
 
 /// One answer for the agents within a reach. Of entries with the same name, the first that selects an agent counts.
@@ -134,7 +137,10 @@ impl Catalog {
         if !self.warm {
             return Offer::hold("the controller is starting", false);
         }
-        let (served, mut held) = self.select(caller);
+        let (mut served, mut held) = self.select(caller);
+        let is_crowded = served.len() > MAX_LAYERS && caller.namespace.is_some();
+        // The cluster's come first, so a tenant's flood of sets cannot keep them from its pods.
+        served.truncate(if is_crowded { MAX_LAYERS } else { served.len() });
         let mut stack = Vec::from_iter(served.iter().map(|(layer, _)| layer.clone()));
         let is_gated = stack.iter().any(|layer| layer.mode == Mode::Enforce);
         if !held.is_empty() || caller.is_closing {
@@ -145,6 +151,9 @@ impl Catalog {
         }
         let hold =
             held.iter().filter_map(|entry| entry.bundle.as_ref().err()).min_by_key(|hold| !hold.stalled).cloned();
+        let crowding =
+            || Hold { reason: format!("more than {MAX_LAYERS} sets select this pod; merge some"), stalled: true };
+        let hold = hold.or_else(|| is_crowded.then(crowding));
         stack.sort_by(|a, b| a.name.cmp(&b.name));
         let waits = match active {
             None => hold.is_some(),

@@ -133,3 +133,13 @@ fn a_step_puts_the_candidate_beside_its_predecessor_or_in_its_place() {
     assert_eq!(stack(Mode::Enforce, 1), [enforced(2), observed("a@previous", 1)]);
     assert_eq!(stack(Mode::Enforce, 0), [enforced(1)]);
 }
+
+#[test]
+fn a_flood_of_a_tenants_sets_keeps_new_pods_waiting_and_holds_back_no_cluster_set() {
+    let tenants = (0..MAX_LAYERS).map(|n| Entry { namespace: Some("here".into()), ..good(&format!("a{n}"), 2) });
+    let entries = Vec::from_iter(tenants.chain([good("z", 9)]));
+    assert_eq!(offer(entries.clone(), None).stack, None);
+    let Offer { stack, hold, .. } = offer(entries, Some(&[("z", 1)]));
+    let stack = stack.unwrap();
+    assert_eq!((stack.len(), stack.last().unwrap().digest, hold.unwrap().stalled), (MAX_LAYERS, digest(9), true));
+}
