@@ -24,15 +24,19 @@ pub(super) fn urls(text: &str) -> impl Iterator<Item = &str> {
     bare.filter_map(|url| url.split('#').next())
 }
 
+pub(super) fn has_extension(path: &str) -> bool {
+    base_name(path).rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.starts_with(char::is_alphabetic)
+            && extension.len() <= 10
+            && extension.chars().all(char::is_alphanumeric)
+    })
+}
+
 pub(super) fn paths(text: &str, workspace: &str, home: &str) -> Vec<CitedPath> {
     let cite = |token: &str| {
         // What follows is a line, a column or a test's name.
         let spelled = token.split([':', '#']).next()?.trim_end_matches('/');
-        let has_extension = base_name(spelled).rsplit_once('.').is_some_and(|(_, extension)| {
-            extension.starts_with(char::is_alphabetic)
-                && extension.len() <= 10
-                && extension.chars().all(char::is_alphanumeric)
-        });
+        let has_extension = has_extension(spelled);
         let is_path =
             (spelled.contains('/') || has_extension) && !spelled.contains(['*', '=']) && !token.contains("://");
         let absolute = match spelled.strip_prefix("~/") {

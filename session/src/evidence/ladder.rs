@@ -8,6 +8,7 @@ use gatec_gate::text::clip;
 use jiff::Timestamp;
 
 use super::citation::{self, CitedPath};
+use super::commands::{self, Wording};
 use super::index::Index;
 use super::record::{self, Cited, MAX_RUN_WORDS, Outcome, Record};
 use super::words::{self, normal};
@@ -15,8 +16,6 @@ use super::{BASES, Check, Claim, Finding, Verdict};
 
 /// Of a claim, its evidence and its source, each.
 const MAX_CHARS: usize = 2000;
-/// Commands are looked for in this many words.
-const MAX_WORDS: usize = 120;
 
 pub struct Surroundings<'a> {
     pub workspace: &'a str,
@@ -94,6 +93,21 @@ fn mention(index: &Index, phrases: &[String], of: fn(&Record) -> &str) -> Option
     })
 }
 
+/// The latest run of the command called `name` that has `arguments`, or printed them. Failing that, the latest denial.
+fn latest_run(index: &Index, name: &str, arguments: &[String]) -> Option<Cited> {
+    let mut terms = vec![name];
+    terms.extend(arguments.iter().flat_map(|argument| terms_of(argument)));
+    let groups = [terms];
+    let find = |has_run: bool| {
+        index.newest(&groups, |record| {
+            let has = |it: &String| words::contains(&record.arguments, it) || words::contains(&record.output, it);
+            let is_it = record.runs.iter().any(|run| run == name) && arguments.iter().all(has);
+            (is_it && (record.call.outcome != Outcome::Denied) == has_run).then(|| cite(index, record))
+        })
+    };
+    find(true).or_else(|| find(false))
+}
+
 impl Case<'_> {
     /// The first thing found in this session, or else in another.
     fn climb<T>(&self, find: impl Fn(&Index) -> Option<T>) -> Option<T> {
@@ -121,10 +135,15 @@ impl Case<'_> {
         // A claim about a file may well name a command that the file holds.
         let named = if is_by_running { format!("{}\n{}", self.evidence, self.claim) } else { self.evidence.clone() };
         let paths = self.paths(&self.evidence);
-        let ran = |index: &Index| Some(self.runs(index, &normal(&named))).filter(|runs| !runs.is_empty());
+        let ran =
+            |index: &Index| Some(self.runs(index, &named)).filter(|runs| runs.iter().any(|run| run.call.is_some()));
         let mut findings = Vec::new();
         if is_by_running || paths.is_empty() {
             findings = self.climb(ran).unwrap_or_default();
+        }
+        // No session has run it as it is named, but this one may have with other arguments.
+        if is_by_running && findings.is_empty() {
+            findings = self.runs(self.around.own, &named);
         }
         if is_by_running && findings.is_empty() {
             findings.extend(self.climb(|index| self.quotation(index)));
@@ -182,28 +201,31 @@ impl Case<'_> {
 
     /// The latest run of each command that `text` names. The fullest name counts.
     fn runs(&self, index: &Index, text: &str) -> Vec<Finding> {
-        let words = Vec::from_iter(text.split(' ').take(MAX_WORDS));
+        let text = commands::without_filters(text);
+        let wording = Wording::of(&text);
         let (mut findings, mut at) = (Vec::new(), 0);
-        while at < words.len() {
-            let latest = |length: usize| {
-                let name = words[at..at + length].join(" ");
-                let find = |has_run: bool| {
-                    index.newest(&[vec![&name]], |record| {
-                        let is_it = record.runs.contains(&name) && (record.call.outcome != Outcome::Denied) == has_run;
-                        is_it.then(|| cite(index, record))
-                    })
-                };
-                Some((length, find(true).or_else(|| find(false))?))
-            };
-            let found = (1..=MAX_RUN_WORDS.min(words.len() - at)).rev().find_map(latest);
-            at += found.as_ref().map_or(1, |(length, _)| *length);
-            findings.extend(found.map(|(_, call)| self.by(call, "ran")));
+        while at < wording.word_count() {
+            let lengths = (1..=MAX_RUN_WORDS.min(wording.word_count() - at)).rev();
+            let named = Vec::from_iter(lengths.filter_map(|length| wording.command(at, length)));
+            let mut length = 1;
+            if let Some((it, call)) =
+                named.iter().find_map(|it| Some((it, latest_run(index, &it.name, &it.arguments)?)))
+            {
+                length = it.length;
+                findings.push(self.by(call, "ran"));
+            } else if let Some(it) =
+                named.iter().find(|it| !it.arguments.is_empty() && latest_run(index, &it.name, &[]).is_some())
+            {
+                length = it.length;
+                findings.push(objection(format!("no run of `{}` had `{}`", it.name, it.arguments.join(" ")), None));
+            }
+            at += length;
         }
         findings
     }
 
     fn quotation(&self, index: &Index) -> Option<Finding> {
-        let phrases = words::telling_phrases(&normal(&self.evidence));
+        let phrases = words::telling_phrases(&normal(&commands::without_filters(&self.evidence)));
         let printed = mention(index, &phrases, |it| &it.output).map(|call| self.by(call, "printed these words"));
         printed.or_else(|| Some(self.by(mention(index, &phrases, |it| &it.arguments)?, "was called with these words")))
     }

@@ -1,6 +1,7 @@
 //! The evidence gate: an agent states a claim and its basis, and is held to the calls that it has really made.
 
 mod citation;
+mod commands;
 mod index;
 mod ladder;
 mod ledger;

@@ -16,8 +16,9 @@ const MAX_RUNS: usize = 16;
 const MAX_FILES: usize = 16;
 pub(super) const MAX_RUN_WORDS: usize = 12;
 
-/// Programs that find nothing out, so that `echo "tests pass"` proves nothing.
-const IDLE: [&str; 11] = ["echo", "printf", "true", "false", ":", "cd", "test", "[", "sleep", "export", "set"];
+/// Programs that find nothing out, so that `echo "tests pass"` proves nothing. What a wrapper runs is listed by itself.
+const IDLE: [&str; 14] =
+    ["echo", "printf", "true", "false", ":", "cd", "test", "[", "sleep", "export", "set", "sudo", "time", "timeout"];
 /// Subcommands whose own operand says what is run.
 const RUNNERS: [&str; 5] = ["run", "exec", "x", "compose", "tool"];
 

@@ -233,3 +233,38 @@ fn the_ledger_counts_conversions_and_sends_the_agent_back_once() {
     enter(&mut state, "It is safe", Verdict::Unverified);
     assert_eq!(state.send_back().len(), 1);
 }
+
+#[test]
+fn a_filter_or_an_everyday_word_names_no_command() {
+    let agent = Agent::new();
+    for (command, outcome) in [(["cargo", "test"], Outcome::Succeeded), (["cargo", "build"], Outcome::Failed)] {
+        let invocations: Vec<&[&str]> = vec![&command, &["tail", "-5"]];
+        Index::add(&agent.own, Deed { invocations, ..deed("cargo", outcome, "") }).unwrap();
+    }
+    assert_eq!(agent.verdict("It passes", "tested", "cargo test 2>&1 | tail -5"), HIT);
+    for command in ["tail -5", "make", "date"] {
+        run(&agent.own, command, Outcome::Succeeded, "");
+    }
+    for evidence in ["npm run e2e 2>&1 | tail -5", "I ran go vet to make sure", "make test"] {
+        assert_eq!(agent.verdict("It is up to date", "tested", evidence), MISS, "{evidence}");
+    }
+    for evidence in ["make", "I ran make and it ended well", "see `make`"] {
+        assert_eq!(agent.verdict("It builds", "tested", evidence), HIT, "{evidence}");
+    }
+}
+
+#[test]
+fn a_run_with_other_arguments_is_no_support() {
+    let agent = Agent::new();
+    agent.file("src/b.py", "");
+    run(&agent.own, "pytest -q src/a.py", Outcome::Succeeded, "");
+    run(&agent.own, "cargo test -p a", Outcome::Succeeded, "");
+    for evidence in ["pytest src/a.py", "pytest -q passed", "`cargo test -p a`, for src/b.py"] {
+        assert_eq!(agent.verdict("It passes", "tested", evidence), HIT, "{evidence}");
+    }
+    for evidence in ["pytest src/b.py", "cargo test -p b", "cargo test --workspace"] {
+        assert_eq!(agent.verdict("It passes", "tested", evidence), MISS, "{evidence}");
+    }
+    run(&agent.other, "cargo test -p b", Outcome::Succeeded, "");
+    assert_eq!(agent.verdict("It passes", "tested", "cargo test -p b"), HIT);
+}
