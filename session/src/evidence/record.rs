@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::commands::VIEWERS;
 use super::words::{self, normal};
 
 /// Of an output's start, and again of its end, where test runners sum up.
@@ -133,8 +134,7 @@ impl Record {
         let output = if busy.is_empty() && !invocations.is_empty() { String::new() } else { both_ends(output) };
         // What `cat` prints of a log is no failure of its own.
         if matches!(call.outcome, Outcome::Succeeded | Outcome::Unknown)
-            && !busy.is_empty()
-            && read.is_empty()
+            && busy.iter().any(|argv| argv[0] != "git" && !VIEWERS.contains(&argv[0]))
             && words::reports_failure(&output)
         {
             call.outcome = Outcome::Failed;

@@ -131,6 +131,8 @@ fn a_failure_that_a_pipe_hides_is_read_from_the_output() {
         "FAIL\tpkg",
         "Exit code: 1",
         "9 passed; 1 failed; 0 ignored",
+        "Found 2 errors in 1 file.",
+        "=== 1 error in 0.12s ===",
     ] {
         assert!(words::reports_failure(output), "{output}");
     }
@@ -140,6 +142,8 @@ fn a_failure_that_a_pipe_hides_is_read_from_the_output() {
         "# fail 0",
         "Exit code: 0",
         "test a_failed_login ... ok",
+        "  ✓ locks after 3 failed logins",
+        "Found 0 errors.",
     ] {
         assert!(!words::reports_failure(output), "{output}");
     }
@@ -267,4 +271,15 @@ fn a_run_with_other_arguments_is_no_support() {
     }
     run(&agent.other, "cargo test -p b", Outcome::Succeeded, "");
     assert_eq!(agent.verdict("It passes", "tested", "cargo test -p b"), HIT);
+}
+
+#[test]
+fn a_failure_in_the_output_counts_unless_the_call_only_shows_a_file() {
+    let agent = Agent::new();
+    for (program, expected) in [("python3", MISS), ("cat", HIT)] {
+        let (argv, read) = ([program, "t.py"], vec![agent.file("t.py", "")]);
+        let call = deed(program, Outcome::Succeeded, "2 failed");
+        Index::add(&agent.own, Deed { invocations: vec![&argv], read, ..call }).unwrap();
+        assert_eq!(agent.verdict("It is fine", "tested", &argv.join(" ")), expected, "{program}");
+    }
 }

@@ -75,7 +75,9 @@ pub(super) fn speaks_of_failure(claim: &str) -> bool {
 
 /// Whether a command's output reports a failure that a pipe, `|| true` or the harness may have hidden.
 pub(super) fn reports_failure(output: &str) -> bool {
-    output.lines().any(|line| {
+    // The name of a test that passed may well be "locks after 3 failed logins".
+    let has_passed = |line: &str| ["✓", "✔", "ok ", "PASS "].iter().any(|mark| line.trim_start().starts_with(mark));
+    output.lines().filter(|line| !has_passed(line)).any(|line| {
         let text = normal(line);
         let words = Vec::from_iter(text.split(' '));
         let is_some = |word: &str| is_number(word) && word.bytes().any(|byte| byte != b'0');
@@ -89,8 +91,13 @@ pub(super) fn reports_failure(output: &str) -> bool {
         let is_counted =
             (0..words.len()).any(|at| matches!(words[at], "fail" | "failed" | "failing" | "failures") && counts(at));
         let is_status = matches!(words[..], [.., "exit" | "with", "code" | "status", code] if is_some(code));
+        let has_errors = match words[..] {
+            ["found", count, "error" | "errors", ..] => is_some(count),
+            [.., count, "error" | "errors", "in", seconds, _] => is_some(count) && is_number(seconds),
+            _ => false,
+        };
         let marks =
             ["FAIL ", "FAIL\t", "FAILED", "--- FAIL", "test result: FAILED", "error: could not compile", "not ok "];
-        is_counted || is_status || marks.iter().any(|mark| line.trim_start().starts_with(mark))
+        is_counted || is_status || has_errors || marks.iter().any(|mark| line.trim_start().starts_with(mark))
     })
 }
