@@ -87,6 +87,8 @@ pub(crate) fn follow(scene: Scene, moment: &Moment, reply: &mut Reply) {
     let enforces = policy.mode == EvidenceMode::Enforce;
     match moment {
         Moment::Call(call) if matches!(reply.answer, Answer::Deny(_)) => record(scene, call, Outcome::Denied, ""),
+        // It has only begun. The call that fetches its output is recorded.
+        Moment::Result { call, .. } if call.action.args["run_in_background"] == true => {}
         Moment::Result { call, output, failed } => {
             let outcome = match failed {
                 Some(true) => Outcome::Failed,

@@ -132,3 +132,11 @@ fn an_installed_server_lists_only_what_is_switched_on() {
     user.run(&["uninstall", "claude"]);
     assert!(!user.read(".claude.json").contains("gatec") && !user.read(".claude/settings.json").contains("gatec"));
 }
+
+#[test]
+fn a_command_that_was_only_started_proves_nothing() {
+    let user = user(POLICY);
+    let input = json!({"command": "npm test", "run_in_background": true});
+    hook(&user, "a", "PostToolUse", json!({"tool_name": "Bash", "tool_input": input}));
+    assert_eq!(check(&user, "a", "npm test")["verdict"], "unverified");
+}

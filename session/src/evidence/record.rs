@@ -20,6 +20,8 @@ pub(super) const MAX_RUN_WORDS: usize = 12;
 /// Programs that find nothing out, so that `echo "tests pass"` proves nothing. What a wrapper runs is listed by itself.
 const IDLE: [&str; 14] =
     ["echo", "printf", "true", "false", ":", "cd", "test", "[", "sleep", "export", "set", "sudo", "time", "timeout"];
+/// With one of these a program does not do its work.
+const PROBES: [&str; 5] = ["--version", "--help", "--no-run", "--collect-only", "--dry-run"];
 /// Subcommands whose own operand says what is run.
 const RUNNERS: [&str; 5] = ["run", "exec", "x", "compose", "tool"];
 
@@ -122,6 +124,7 @@ fn names_of(argv: &[&str]) -> Vec<String> {
         true => 2,
         false => 1,
     };
+    let shortest = argv.iter().position(|word| PROBES.contains(word)).map_or(shortest, |at| at + 1);
     let lengths = (shortest..=argv.len().min(MAX_RUN_WORDS)).map(|length| start_of(&argv[..length].join(" "), 200));
     let mut names = Vec::from_iter(lengths.map(|name| normal(&name)).filter(|name| !name.is_empty()));
     names.dedup();
@@ -139,7 +142,8 @@ impl Record {
         {
             call.outcome = Outcome::Failed;
         }
-        let lines = busy.iter().map(|argv| argv.join(" ")).chain([arguments.to_owned()]);
+        let working = busy.iter().filter(|argv| !argv.iter().any(|word| PROBES.contains(word)));
+        let lines = working.map(|argv| argv.join(" ")).chain([arguments.to_owned()]);
         let files = read.into_iter().map(|path| (path, false)).chain(written.into_iter().map(|path| (path, true)));
         let files = files.filter(|(path, _)| path.len() <= 1024).take(MAX_FILES);
         Record {

@@ -283,3 +283,13 @@ fn a_failure_in_the_output_counts_unless_the_call_only_shows_a_file() {
         assert_eq!(agent.verdict("It is fine", "tested", &argv.join(" ")), expected, "{program}");
     }
 }
+
+#[test]
+fn a_run_that_does_no_work_supports_only_itself() {
+    let agent = Agent::new();
+    run(&agent.own, "pytest --version", Outcome::Succeeded, "");
+    run(&agent.own, "cargo test --no-run", Outcome::Succeeded, "");
+    let verdicts =
+        ["pytest", "cargo test", "pytest --version", "cargo test --no-run"].map(|it| agent.verdict("x", "tested", it));
+    assert_eq!(verdicts, [MISS, MISS, HIT, HIT]);
+}
