@@ -16,6 +16,7 @@ use super::{BASES, Check, Claim, Finding, Verdict};
 
 /// Of a claim, its evidence and its source, each.
 const MAX_CHARS: usize = 2000;
+const PASSED: [&str; 2] = ["passed", "passing"];
 
 pub struct Surroundings<'a> {
     pub workspace: &'a str,
@@ -94,7 +95,8 @@ fn mention(index: &Index, phrases: &[String], of: fn(&Record) -> &str) -> Option
 }
 
 /// The latest run of the command called `name` that has `arguments`, or printed them. Failing that, the latest denial.
-fn latest_run(index: &Index, name: &str, arguments: &[String]) -> Option<Cited> {
+/// With it comes the number of tests that passed, if it printed just one.
+fn latest_run(index: &Index, name: &str, arguments: &[String]) -> Option<(Cited, Option<String>)> {
     let mut terms = vec![name];
     terms.extend(arguments.iter().flat_map(|argument| terms_of(argument)));
     let groups = [terms];
@@ -102,7 +104,10 @@ fn latest_run(index: &Index, name: &str, arguments: &[String]) -> Option<Cited> 
         index.newest(&groups, |record| {
             let has = |it: &String| words::contains(&record.arguments, it) || words::contains(&record.output, it);
             let is_it = record.runs.iter().any(|run| run == name) && arguments.iter().all(has);
-            (is_it && (record.call.outcome != Outcome::Denied) == has_run).then(|| cite(index, record))
+            (is_it && (record.call.outcome != Outcome::Denied) == has_run).then(|| {
+                let counts = words::counts(&record.output, &PASSED);
+                (cite(index, record), (counts.len() == 1).then(|| counts[0].to_owned()))
+            })
         })
     };
     find(true).or_else(|| find(false))
@@ -146,7 +151,7 @@ impl Case<'_> {
             findings = self.runs(self.around.own, &named);
         }
         if is_by_running && findings.is_empty() {
-            findings.extend(self.climb(|index| self.quotation(index)));
+            findings.extend(self.climb(|index| Some(self.unless_overtaken(index, self.quotation(index)?))));
         }
         let has_run = !findings.is_empty();
         for path in &paths {
@@ -203,16 +208,16 @@ impl Case<'_> {
     fn runs(&self, index: &Index, text: &str) -> Vec<Finding> {
         let text = commands::without_filters(text);
         let wording = Wording::of(&text);
-        let (mut findings, mut at) = (Vec::new(), 0);
+        let (mut findings, mut runs, mut at) = (Vec::new(), Vec::new(), 0);
         while at < wording.word_count() {
             let lengths = (1..=MAX_RUN_WORDS.min(wording.word_count() - at)).rev();
             let named = Vec::from_iter(lengths.filter_map(|length| wording.command(at, length)));
             let mut length = 1;
-            if let Some((it, call)) =
-                named.iter().find_map(|it| Some((it, latest_run(index, &it.name, &it.arguments)?)))
+            if let Some((it, run)) = named.iter().find_map(|it| Some((it, latest_run(index, &it.name, &it.arguments)?)))
             {
                 length = it.length;
-                findings.push(self.by(call, "ran"));
+                findings.push(self.by(run.0.clone(), "ran"));
+                runs.push(run);
             } else if let Some(it) =
                 named.iter().find(|it| !it.arguments.is_empty() && latest_run(index, &it.name, &[]).is_some())
             {
@@ -221,7 +226,25 @@ impl Case<'_> {
             }
             at += length;
         }
+        runs.dedup();
+        // Counts of several runs, or several counts of one, may have been added up.
+        if let [(call, Some(count))] = &runs[..] {
+            let evidence = normal(&self.evidence);
+            let cited = words::counts(&evidence, &PASSED);
+            if !cited.is_empty() && !cited.contains(&count.as_str()) {
+                findings.push(objection(format!("`{}` counted {count} that passed", call.summary), Some(call.clone())));
+            }
+        }
         findings
+    }
+
+    /// An output is no support once its command has been run again, and has failed.
+    fn unless_overtaken(&self, index: &Index, finding: Finding) -> Finding {
+        let Some(quoted) = finding.call.clone() else { return finding };
+        let has_failed_since = |call: &Cited| call.outcome == Outcome::Failed && call.time > quoted.time;
+        let mut runs = self.runs(index, &quoted.summary).into_iter();
+        runs.find(|run| run.verdict == Verdict::Unverified && run.call.as_ref().is_some_and(has_failed_since))
+            .unwrap_or(finding)
     }
 
     fn quotation(&self, index: &Index) -> Option<Finding> {

@@ -293,3 +293,13 @@ fn a_run_that_does_no_work_supports_only_itself() {
         ["pytest", "cargo test", "pytest --version", "cargo test --no-run"].map(|it| agent.verdict("x", "tested", it));
     assert_eq!(verdicts, [MISS, MISS, HIT, HIT]);
 }
+
+#[test]
+fn a_count_must_be_that_of_the_latest_run() {
+    let agent = Agent::new();
+    run(&agent.own, "npm test", Outcome::Succeeded, "12 passing");
+    let verdict = |evidence: &str| agent.verdict("The tests pass", "tested", evidence);
+    assert_eq!(["npm test: 12 passing", "npm test: 57 tests passed", "12 passing"].map(verdict), [HIT, MISS, HIT]);
+    run(&agent.own, "npm test", Outcome::Failed, "11 passing");
+    assert_eq!(verdict("12 passing"), MISS);
+}

@@ -101,3 +101,10 @@ pub(super) fn reports_failure(output: &str) -> bool {
         is_counted || is_status || has_errors || marks.iter().any(|mark| line.trim_start().starts_with(mark))
     })
 }
+
+/// The numbers above zero that stand before one of `labels`, as in `42 passed` or `42 tests passed`. `text` is normal.
+pub(super) fn counts<'t>(text: &'t str, labels: &[&str]) -> Vec<&'t str> {
+    let words = Vec::from_iter(text.split(' ').filter(|word| !matches!(*word, "test" | "tests")));
+    let counted = words.windows(2).filter(|pair| is_number(pair[0]) && pair[0] != "0" && labels.contains(&pair[1]));
+    counted.map(|pair| pair[0]).collect()
+}
