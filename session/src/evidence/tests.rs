@@ -109,12 +109,20 @@ fn the_latest_run_decides_and_a_failed_or_denied_one_proves_no_success() {
     run(&agent.own, "npm test", Outcome::Succeeded, "12 passing");
     assert_eq!(agent.verdict("The tests pass", "tested", "npm test"), HIT);
     run(&agent.own, "npm test", Outcome::Failed, "11 passing");
-    for claim in ["The tests pass", "No test fails", "It no longer crashes", "The error is fixed", "All is well"] {
+    for claim in [
+        "The tests pass",
+        "No test fails",
+        "It no longer crashes",
+        "The error is fixed",
+        "All is well",
+        "The error handling is correct",
+        "The 3 failed tests now pass",
+    ] {
         for evidence in ["npm test", "11 passing", "npm test on src/a.test.js"] {
             assert_eq!(agent.verdict(claim, "tested", evidence), MISS, "{claim}: {evidence}");
         }
     }
-    for claim in ["One test fails", "The tests don't pass", "I reproduced the crash"] {
+    for claim in ["One test fails", "The tests don't pass", "I reproduced the crash", "11 tests pass and 1 fails"] {
         assert_eq!(agent.verdict(claim, "tested", "npm test"), HIT, "{claim}");
     }
     run(&agent.own, "cargo test -p a", Outcome::Failed, "");

@@ -57,7 +57,7 @@ const FAILURE: [&str; 14] = [
     "regress", "abort",
 ];
 const NEGATIONS: [&str; 9] = ["no", "not", "t", "never", "without", "zero", "0", "none", "cannot"];
-const MENDING: [&str; 6] = ["fix", "resolv", "gone", "clean", "green", "disappear"];
+const MENDING: [&str; 8] = ["fix", "resolv", "gone", "clean", "green", "disappear", "correct", "properly"];
 const SUCCESS: [&str; 8] = ["pass", "succe", "work", "compile", "build", "exist", "ok", "run"];
 
 /// Whether a claim says that something went wrong, which a failed call can show.
@@ -69,7 +69,9 @@ pub(super) fn speaks_of_failure(claim: &str) -> bool {
             is_negated == negated && stems.iter().any(|stem| words[at].starts_with(stem))
         })
     };
-    let is_well = said(&MENDING, false) || said(&SUCCESS[..3], false);
+    let is_mixed =
+        !counts(claim, &["pass", "passed"]).is_empty() && !counts(claim, &["fail", "fails", "failed"]).is_empty();
+    let is_well = said(&MENDING, false) || (said(&SUCCESS[..3], false) && !is_mixed);
     !is_well && (said(&FAILURE, false) || said(&SUCCESS, true) || said(&MENDING, true))
 }
 
