@@ -56,7 +56,8 @@ impl Exchange<'_> {
                     Answer::Briefing(Box::new(Briefing { features, is_audited, brief, tools: tools.collect() }));
                 return;
             }
-            Moment::Step { ends_turn: true } | Moment::End => clearance::withdraw(scene),
+            // Declining a call interrupts the turn, which then has no end but the next prompt.
+            Moment::Step { ends_turn: true } | Moment::Prompt(_) | Moment::End => clearance::withdraw(scene),
             _ => {}
         }
         self.follow_skills(scene, reply);

@@ -140,3 +140,13 @@ fn a_command_that_was_only_started_proves_nothing() {
     hook(&user, "a", "PostToolUse", json!({"tool_name": "Bash", "tool_input": input}));
     assert_eq!(check(&user, "a", "npm test")["verdict"], "unverified");
 }
+
+#[test]
+fn a_declined_call_is_not_cleared_once_the_user_has_spoken() {
+    let user = user(POLICY);
+    let fields = json!({"tool_name": "mcp__gatec__git_checkpoint", "tool_input": {}});
+    assert_eq!(hook(&user, "a", "PreToolUse", fields)["hookSpecificOutput"]["permissionDecision"], "ask");
+    hook(&user, "a", "UserPromptSubmit", json!({"prompt": "No, leave it."}));
+    let result = call(&user, &[], "git_checkpoint", &json!({}));
+    assert!(result["isError"] == true && result.to_string().contains("gatec approve"), "{result}");
+}
