@@ -20,6 +20,8 @@ pub(super) const MAX_RUN_WORDS: usize = 12;
 /// Programs that find nothing out, so that `echo "tests pass"` proves nothing. What a wrapper runs is listed by itself.
 const IDLE: [&str; 14] =
     ["echo", "printf", "true", "false", ":", "cd", "test", "[", "sleep", "export", "set", "sudo", "time", "timeout"];
+/// As with a viewer, a failure in their output is not their own.
+const BYSTANDERS: [&str; 8] = ["bash", "diff", "git", "nl", "pwd", "sh", "xargs", "zsh"];
 /// With one of these a program does not do its work.
 const PROBES: [&str; 5] = ["--version", "--help", "--no-run", "--collect-only", "--dry-run"];
 /// Subcommands whose own operand says what is run.
@@ -137,7 +139,7 @@ impl Record {
         let output = if busy.is_empty() && !invocations.is_empty() { String::new() } else { both_ends(output) };
         // What `cat` prints of a log is no failure of its own.
         if matches!(call.outcome, Outcome::Succeeded | Outcome::Unknown)
-            && busy.iter().any(|argv| argv[0] != "git" && !VIEWERS.contains(&argv[0]))
+            && busy.iter().any(|argv| !BYSTANDERS.contains(&argv[0]) && !VIEWERS.contains(&argv[0]))
             && words::reports_failure(&output)
         {
             call.outcome = Outcome::Failed;

@@ -284,7 +284,7 @@ fn a_run_with_other_arguments_is_no_support() {
 #[test]
 fn a_failure_in_the_output_counts_unless_the_call_only_shows_a_file() {
     let agent = Agent::new();
-    for (program, expected) in [("python3", MISS), ("cat", HIT)] {
+    for (program, expected) in [("python3", MISS), ("cat", HIT), ("nl", HIT)] {
         let (argv, read) = ([program, "t.py"], vec![agent.file("t.py", "")]);
         let call = deed(program, Outcome::Succeeded, "2 failed");
         Index::add(&agent.own, Deed { invocations: vec![&argv], read, ..call }).unwrap();
