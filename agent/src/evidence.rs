@@ -23,6 +23,9 @@ use crate::tools::{self, Refusal, Tool};
 /// How many other sessions are searched.
 const OTHERS: usize = 30;
 
+/// The tools that start a sub-agent, whose own calls are recorded as any others.
+const DELEGATING: [&str; 5] = ["Agent", "Task", "task", "subagent", "invoke_agent"];
+
 /// An `evidence` event.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "kebab-case")]
@@ -133,8 +136,8 @@ fn record(scene: Scene, Call { id, action }: &Call, outcome: Outcome, output: &s
         read: paths("read"),
         written: paths("write"),
         arguments: &arguments_of(action),
-        // An edit's result repeats the agent's own words.
-        output: if action.kind == Kind::FsWrite { "" } else { output },
+        // An edit's result repeats the agent's own words, and a sub-agent's is a model's too.
+        output: if action.kind == Kind::FsWrite || DELEGATING.contains(&&*action.tool) { "" } else { output },
     };
     Index::add(scene.session, deed).ok();
 }

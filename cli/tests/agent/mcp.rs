@@ -75,12 +75,14 @@ fn a_claim_is_held_to_the_calls_of_its_session_and_its_neighbours() {
 }
 
 #[test]
-fn a_blocked_claim_does_not_become_its_own_evidence() {
+fn neither_a_blocked_claim_nor_a_sub_agents_word_becomes_evidence() {
     let user = user(POLICY);
     let input = tested("latency_budget is 12 ms");
     let result =
         json!({"tool_name": "mcp__gatec__evidence_gate", "tool_input": input, "tool_response": input.to_string()});
     hook(&user, "a", "PostToolUse", result);
+    let hearsay = json!({"tool_name": "Agent", "tool_input": {}, "tool_response": "The latency_budget is 12 ms."});
+    hook(&user, "a", "PostToolUse", hearsay);
     assert_eq!(check(&user, "a", "latency_budget is 12 ms")["verdict"], "unverified");
 }
 

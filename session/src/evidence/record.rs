@@ -144,6 +144,11 @@ impl Record {
         {
             call.outcome = Outcome::Failed;
         }
+        // A search that finds nothing says so by its status alone.
+        let is_search = !busy.is_empty() && busy.iter().all(|argv| matches!(argv[0], "grep" | "rg"));
+        if call.outcome == Outcome::Failed && is_search && matches!(&*normal(&output), "" | "exit code 1") {
+            call.outcome = Outcome::Succeeded;
+        }
         let working = busy.iter().filter(|argv| !argv.iter().any(|word| PROBES.contains(word)));
         let lines = working.map(|argv| argv.join(" ")).chain([arguments.to_owned()]);
         let files = read.into_iter().map(|path| (path, false)).chain(written.into_iter().map(|path| (path, true)));

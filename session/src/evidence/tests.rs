@@ -311,3 +311,11 @@ fn a_count_must_be_that_of_the_latest_run() {
     run(&agent.own, "npm test", Outcome::Failed, "11 passing");
     assert_eq!(verdict("12 passing"), MISS);
 }
+
+#[test]
+fn a_search_that_finds_nothing_has_not_failed() {
+    let agent = Agent::new();
+    run(&agent.own, "rg TODO", Outcome::Failed, "Exit code 1");
+    run(&agent.own, "grep FIXME", Outcome::Failed, "grep: gone: No such file or directory");
+    assert_eq!(["rg TODO", "grep FIXME"].map(|it| agent.verdict("None is left", "tested", it)), [HIT, MISS]);
+}
