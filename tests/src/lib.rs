@@ -21,7 +21,9 @@ pub fn binary(name: &str) -> PathBuf {
         return repository().join(folder).join(name).canonicalize().expect("GATEC_E2E_BIN holds the program");
     }
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--message-format=json-render-diagnostics", "--package", name]);
+    // Naming a test gives the libraries the features that `cargo test --workspace` has just built them with.
+    cargo.args(["build", "--quiet", "--message-format=json-render-diagnostics", "--workspace", "--bin", name]);
+    cargo.args(["--test", "crds"]);
     let output = cargo.current_dir(repository()).stderr(Stdio::inherit()).output().expect("cargo starts");
     assert!(output.status.success(), "{name} does not build");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
