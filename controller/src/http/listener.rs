@@ -24,9 +24,9 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// A connection holds up to twice this while its reader is slow, as all are when a whole fleet downloads at once.
-const TLS_BUFFER_BYTES: usize = 16 << 10;
+const TLS_BUFFER_BYTES: usize = 64 << 10;
 /// Those past so many connections get a smaller buffer, and pay for it in system calls.
-const CROWD: usize = 1500;
+const CROWD: usize = 1200;
 const CROWDED_TLS_BUFFER_BYTES: usize = 6 << 10;
 const GRACE: Duration = Duration::from_secs(10);
 

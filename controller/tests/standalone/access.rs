@@ -22,6 +22,7 @@ fn it_does_not_start_in_an_unsafe_or_useless_state() {
     fails(site.controller().args(["--listen", "0.0.0.0:0"]), "tokens need TLS");
     fs::write(site.path("events.db"), "this is some other file, and no database").unwrap();
     fails(&mut controller(), "not a database");
+    fs::remove_file(site.path("events.db")).unwrap();
     fs::remove_dir_all(site.path("policy")).unwrap();
     fails(&mut controller(), "cannot read the folder");
 }
