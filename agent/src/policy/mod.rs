@@ -32,6 +32,8 @@ pub enum Error {
     NoPolicy,
     #[error("the sidecar has not received this pod's policy")]
     NotSynced,
+    #[error("{0}")]
+    Unselected(&'static str),
     #[error("{0}/COMMITMENTS.yaml was there earlier in this session, and is gone. Restore it, or begin a new session")]
     Vanished(String),
     #[error("{} is gone. A person must restore it, or take it out of `policies` in {}", path.display(), config.display())]
@@ -102,6 +104,9 @@ impl Stack {
         if options.bundles.is_empty() {
             stack.add_configured(home, "managed", &config::managed_folder(), &setup.managed)?;
             if let Some((layers, synced)) = crate::sync::active(home.sync_root(), pins)? {
+                if let Some(why) = home.sidecar().and_then(|_| crate::sidecar::lack(&synced.layers)) {
+                    return Err(Error::Unselected(why));
+                }
                 is_enrolled = true;
                 stack.exceptions = Exceptions::new(stack.layers.len(), synced);
                 for layer in layers {

@@ -114,8 +114,8 @@ impl Host {
     }
 }
 
-/// Why a pod may not start on these layers.
-fn lack(layers: &[Layer]) -> Option<&'static str> {
+/// Why a pod may not start on these layers, nor go on under them.
+pub(crate) fn lack(layers: &[Layer]) -> Option<&'static str> {
     if layers.is_empty() {
         return Some("no ClusterCommitmentSet or CommitmentSet selects this pod");
     }

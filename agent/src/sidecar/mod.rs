@@ -20,6 +20,7 @@ use gatec_session::model::{Completion, MAX_TIMEOUT};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::host::lack;
 pub use self::host::{DEFAULT_JUDGE_RATE, Host};
 pub(crate) use self::judge::client as judge_client;
 pub use self::serve::run;

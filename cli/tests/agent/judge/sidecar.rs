@@ -133,4 +133,6 @@ fn a_repositorys_policy_does_not_stand_in_for_one_that_has_not_arrived() {
     let pod = Pod::new(fair);
     assert!(pod.say(json!("ready")).contains("no policy has arrived"));
     assert_denied(pod.hook(&[], "ls"), "has not received this pod's policy");
+    pod.court.user.write("sidecar/synced/stack.json", r#"{"version": 1, "layers": []}"#);
+    assert_denied(pod.hook(&[], "ls"), "selects this pod");
 }
