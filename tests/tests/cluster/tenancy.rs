@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 use crate::fixture::{Cluster, manifest};
 
-/// Small as text, and enormous as automata.
+/// It takes seconds to compile, even in an optimised build.
 fn explosive() -> Value {
     let rule = |number| {
         let pattern = format!("[ab]*a[ab]{{13}}c{number}");
         json!({"id": format!("r{number}"), "statement": "s", "match": {"commands": [pattern]}})
     };
-    json!({"commitments": Vec::from_iter((0..1500).map(rule))})
+    json!({"commitments": Vec::from_iter((0..8000).map(rule))})
 }
 
 fn message(set: &Value) -> &str {
