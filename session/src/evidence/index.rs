@@ -3,6 +3,7 @@
 //! Recording a call is one write. A full page enters the filter, which has a row for each hash and in it a bit for each
 //! page. So a search reads three rows a term, the open page, and the pages that match, however long the session is.
 
+use std::collections::BTreeSet;
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -40,7 +41,7 @@ pub struct Index {
     head: Head,
     ring: Option<File>,
     filter: Option<File>,
-    open_page: Vec<Record>,
+    open_page: Vec<u8>,
     /// The session's id, if it is not the one that makes the claim.
     pub(super) foreign: Option<String>,
 }
@@ -54,12 +55,29 @@ fn offset_of(page: usize) -> u64 {
     (page % PAGES * PAGE_BYTES) as u64
 }
 
-/// From the oldest. A line that a crash has torn is passed over.
-fn read_page(ring: &File, page: usize, length: usize) -> io::Result<Vec<Record>> {
+fn read_page(ring: &File, page: usize, length: usize) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; length];
     ring.read_at(&mut bytes, offset_of(page))?;
-    let lines = bytes[..memchr::memchr(0, &bytes).unwrap_or(length)].split(|byte| *byte == b'\n');
-    Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
+    bytes.truncate(memchr::memchr(0, &bytes).unwrap_or(length));
+    Ok(bytes)
+}
+
+/// The record whose line starts `bytes`, unless a crash has torn it.
+fn record_at(bytes: &[u8]) -> Option<Record> {
+    serde_json::from_slice(&bytes[..memchr::memchr(b'\n', bytes)?]).ok()
+}
+
+/// The records that spell one of `needles`, from the newest. Parsing the others would cost a hundred times as much.
+fn records_with<'p>(page: &'p [u8], needles: &[String]) -> impl Iterator<Item = Record> + use<'p> {
+    let places = needles.iter().flat_map(|needle| memchr::memmem::find_iter(page, needle));
+    let starts = BTreeSet::from_iter(places.map(|at| memchr::memrchr(b'\n', &page[..at]).map_or(0, |end| end + 1)));
+    starts.into_iter().rev().filter_map(|start| record_at(&page[start..]))
+}
+
+/// The longest of `terms`, as a line spells it.
+fn needle_of(terms: &[&str]) -> Option<String> {
+    let quoted = serde_json::to_string(terms.iter().max_by_key(|term| term.len())?).ok()?;
+    Some(quoted[1..quoted.len() - 1].to_owned())
 }
 
 fn open_to_write(session: &Session, part: &str) -> io::Result<File> {
@@ -71,7 +89,7 @@ fn enter_in_filter(session: &Session, ring: &File, page: usize) -> io::Result<()
     filter.read_at(&mut rows, 0)?;
     let (column, bit) = (page % PAGES / 8, 1 << (page % 8));
     rows.chunks_mut(ROW_BYTES).for_each(|row| row[column] &= !bit);
-    for record in read_page(ring, page, PAGE_BYTES)? {
+    for record in read_page(ring, page, PAGE_BYTES)?.split_inclusive(|byte| *byte == b'\n').filter_map(record_at) {
         record.terms().flat_map(rows_of).for_each(|row| rows[row + column] |= bit);
     }
     filter.write_all_at(&rows, 0)
@@ -118,15 +136,17 @@ impl Index {
 
     /// What `pick` makes of the newest record that it takes. It may take only one that has all the terms of a group.
     pub(super) fn newest<T>(&self, groups: &[Vec<&str>], pick: impl Fn(&Record) -> Option<T>) -> Option<T> {
+        let needles = Vec::from_iter(groups.iter().filter_map(|terms| needle_of(terms)));
+        let search = |page: &[u8]| records_with(page, &needles).find_map(|record| pick(&record));
         let in_full_pages = || {
             let (ring, filter) = self.ring.as_ref().zip(self.filter.as_ref())?;
             let pages =
                 groups.iter().map(|terms| pages_with(filter, terms)).reduce(|a, b| combine(a, b, |a, b| a | b))?;
             let kept = (self.head.full.saturating_sub(PAGES - 1)..self.head.full).rev();
             let mut likely = kept.filter(|page| pages[page % PAGES / 8] & (1 << (page % 8)) != 0);
-            likely.find_map(|page| read_page(ring, page, PAGE_BYTES).ok()?.iter().rev().find_map(&pick))
+            likely.find_map(|page| search(&read_page(ring, page, PAGE_BYTES).ok()?))
         };
-        self.open_page.iter().rev().find_map(&pick).or_else(in_full_pages)
+        search(&self.open_page).or_else(in_full_pages)
     }
 }
 
