@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::record::{Deed, Outcome, Record};
+use super::record::{Deed, Outcome, RUN_MARK, Record, run_term};
 use crate::files::{if_present, open_private};
 use crate::store::Session;
 
@@ -76,7 +76,8 @@ fn records_with<'p>(page: &'p [u8], needles: &[String]) -> impl Iterator<Item = 
 
 /// The longest of `terms`, as a line spells it.
 fn needle_of(terms: &[&str]) -> Option<String> {
-    let quoted = serde_json::to_string(terms.iter().max_by_key(|term| term.len())?).ok()?;
+    let quoted =
+        serde_json::to_string(terms.iter().max_by_key(|term| term.len())?.trim_start_matches(RUN_MARK)).ok()?;
     Some(quoted[1..quoted.len() - 1].to_owned())
 }
 
@@ -90,7 +91,8 @@ fn enter_in_filter(session: &Session, ring: &File, page: usize) -> io::Result<()
     let (column, bit) = (page % PAGES / 8, 1 << (page % 8));
     rows.chunks_mut(ROW_BYTES).for_each(|row| row[column] &= !bit);
     for record in read_page(ring, page, PAGE_BYTES)?.split_inclusive(|byte| *byte == b'\n').filter_map(record_at) {
-        record.terms().flat_map(rows_of).for_each(|row| rows[row + column] |= bit);
+        let runs = record.runs.iter().flat_map(|name| rows_of(&run_term(name)));
+        record.terms().flat_map(rows_of).chain(runs).for_each(|row| rows[row + column] |= bit);
     }
     filter.write_all_at(&rows, 0)
 }

@@ -97,7 +97,8 @@ fn mention(index: &Index, phrases: &[String], of: fn(&Record) -> &str) -> Option
 /// The latest run of the command called `name` that has `arguments`, or printed them. Failing that, the latest denial.
 /// With it comes the number of tests that passed, if it printed just one.
 fn latest_run(index: &Index, name: &str, arguments: &[String]) -> Option<(Cited, Option<String>)> {
-    let mut terms = vec![name];
+    let run = record::run_term(name);
+    let mut terms = vec![&*run];
     terms.extend(arguments.iter().flat_map(|argument| terms_of(argument)));
     let groups = [terms];
     let find = |has_run: bool| {

@@ -162,12 +162,19 @@ impl Record {
         }
     }
 
-    /// All that a search may ask for.
+    /// All that a search may ask for, but the [runs](run_term).
     pub fn terms(&self) -> impl Iterator<Item = &str> {
         let texts = [&self.arguments, &self.output].into_iter();
         let words = texts.flat_map(|text| text.split(' ').chain(words::pairs(text)));
-        words.chain(self.runs.iter().map(String::as_str)).chain(self.files.iter().map(|file| base_name(&file.path)))
+        words.chain(self.files.iter().map(|file| base_name(&file.path)))
     }
+}
+
+pub(super) const RUN_MARK: char = '$';
+
+/// Keeps the command `make` apart from the word, which every page may hold.
+pub(super) fn run_term(name: &str) -> String {
+    format!("{RUN_MARK}{name}")
 }
 
 pub(super) fn base_name(path: &str) -> &str {
