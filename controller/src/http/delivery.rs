@@ -43,7 +43,7 @@ pub async fn deliver(State(app): State<Arc<App>>, agent: Agent, body: Body) -> R
         }
     };
     let body = read_body(body, MAX_BATCH_BYTES).await?;
-    let count = lines(&body).take(MAX_BATCH_EVENTS + 1).count();
+    let count = Row::lines(&body).take(MAX_BATCH_EVENTS + 1).count();
     if count > MAX_BATCH_EVENTS {
         return Err(Refusal::new(
             StatusCode::PAYLOAD_TOO_LARGE,
@@ -66,23 +66,8 @@ pub async fn deliver(State(app): State<Arc<App>>, agent: Agent, body: Body) -> R
     storing.await.map_err(failed)?
 }
 
-/// Those that are not blank, with their numbers.
-fn lines(body: &[u8]) -> impl Iterator<Item = (&[u8], usize)> {
-    let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', body).chain([body.len()]);
-    let lines = ends.map(move |end| &body[std::mem::replace(&mut start, end + 1)..end]);
-    let bare = lines.map(|line| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii());
-    bare.zip(1..).filter(|(line, _)| !line.is_empty())
-}
-
 fn check(body: &Bytes, sender: &Sender) -> (Vec<Row>, Vec<Rejection>) {
-    let (mut rows, mut rejected, now) = (Vec::new(), Vec::new(), Timestamp::now());
-    for (text, line) in lines(body) {
-        match Row::new(text, sender, now) {
-            Ok(row) => rows.push(row),
-            Err(reason) => rejected.push(Rejection { line, reason }),
-        }
-    }
+    let (rows, rejected) = Row::batch(body, sender, Timestamp::now());
     if let Some(Rejection { reason, .. }) = rejected.first() {
         REJECTED.inc_by(rejected.len() as u64);
         tracing::warn!(user = sender.user, pod = sender.pod, count = rejected.len(), reason, "bad events");

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gatec_fleet::events::{MAX_EVENT_BYTES, Outcome, Sender};
+use gatec_fleet::events::{MAX_EVENT_BYTES, Outcome, Rejection, Sender};
 use gatec_gate::event::{Body, Event, Loss, SessionEnd};
 use jiff::Timestamp;
 use memchr::memmem;
@@ -58,6 +58,27 @@ struct Stamp<'a> {
 }
 
 impl Row {
+    /// The lines of a batch that are not blank, with their numbers.
+    pub fn lines(body: &[u8]) -> impl Iterator<Item = (&[u8], usize)> {
+        let mut start = 0;
+        let ends = memchr::memchr_iter(b'\n', body).chain([body.len()]);
+        let lines = ends.map(move |end| &body[std::mem::replace(&mut start, end + 1)..end]);
+        let bare = lines.map(|line| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii());
+        bare.zip(1..).filter(|(line, _)| !line.is_empty())
+    }
+
+    /// A row or a rejection for each of those lines.
+    pub fn batch(body: &[u8], sender: &Sender, received: Timestamp) -> (Vec<Row>, Vec<Rejection>) {
+        let (mut rows, mut rejected) = (Vec::new(), Vec::new());
+        for (text, line) in Row::lines(body) {
+            match Row::new(text, sender, received) {
+                Ok(row) => rows.push(row),
+                Err(reason) => rejected.push(Rejection { line, reason }),
+            }
+        }
+        (rows, rejected)
+    }
+
     /// Checks one line from an agent, and stamps it with what the agent cannot choose: who sent it, and when.
     pub fn new(line: &[u8], sender: &Sender, received: Timestamp) -> Result<Row, String> {
         if line.len() > MAX_EVENT_BYTES {
