@@ -65,8 +65,9 @@ impl Source {
 }
 
 impl Sources {
-    pub(crate) fn add(&mut self, name: &str, text: &str) -> SourceId {
-        let text = text.strip_prefix('\u{FEFF}').unwrap_or(text).to_owned();
+    pub(crate) fn add(&mut self, name: &str, text: impl Into<String>) -> SourceId {
+        let text: String = text.into();
+        let text = text.strip_prefix('\u{FEFF}').map(str::to_owned).unwrap_or(text);
         self.0.push(Source { name: name.to_owned(), text, line_starts: OnceLock::new() });
         SourceId(self.0.len() as u32 - 1)
     }

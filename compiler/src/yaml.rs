@@ -94,8 +94,10 @@ impl Node {
 /// What the trees of one policy hold so far, with each alias counted in full.
 #[derive(Default)]
 pub(crate) struct Usage {
-    values: usize,
-    bytes: usize,
+    pub values: usize,
+    pub bytes: usize,
+    /// Where anchors and aliases are, which make one part of a text depend on another.
+    pub links: Vec<Span>,
 }
 
 /// `None` when the text cannot be read to its end; `report` then says why.
@@ -174,6 +176,7 @@ impl<'a> Builder<'a> {
     fn node(&mut self, event: Event<'a>, at: granit_parser::Span, depth: usize) -> Fatal<Node> {
         let (span, anchor, errors) = (self.span(at), event.anchor_id(), self.report.errors());
         self.usage.add(event.scalar().map_or("", |(text, _)| text), depth, span)?;
+        self.usage.links.extend((anchor.is_some() || matches!(event, Event::Alias { .. })).then_some(span));
         let is_tagged = event.tag().is_some_and(|tag| !Tag::is_yaml_core_schema(tag));
         let mut value = match event {
             Event::Scalar { value, style, .. } => match style {

@@ -41,8 +41,8 @@ pub fn run(args: Args) -> Outcome {
     show(&compiled.warnings);
     show(&gatec_compiler::lint(&compiled));
     let inputs = [&compiled.inputs, args.emit.inputs()].concat();
-    let bundle = Bundle::from_bytes(compiled.bytes.clone()).map_err(|error| Failure::new(Exit::Internal, error))?;
-    let bytes = args.emit.apply(compiled.bytes)?;
+    let bundle = Bundle::from_bytes(compiled.bytes).map_err(|error| Failure::new(Exit::Internal, error))?;
+    let bytes = args.emit.apply(&bundle)?;
     save(&output, &bytes, &inputs)?;
     let (count, size) = (super::count(compiled.order.len() as u64, "commitment"), bytes.len());
     writeln!(io::stderr(), "wrote {}: {count}, {size} bytes, digest {}", output.display(), bundle.digest()).ok();

@@ -1,5 +1,6 @@
 //! What `gatec compile` makes of a bundle: signed, and perhaps as Kubernetes manifests.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use gatec_fleet::manifest;
@@ -84,7 +85,7 @@ impl Options {
         &self.keys
     }
 
-    pub fn apply(self, compiled: Vec<u8>) -> Result<Vec<u8>, Failure> {
+    pub fn apply(self, compiled: &Bundle) -> Result<Cow<'_, [u8]>, Failure> {
         let form = self.emit.unwrap_or_default();
         if form == Form::Bundle && self.set != SetOptions::default() {
             return Err(Failure::new(Exit::Usage, "a set's name, namespace, labels and mode need --emit k8s"));
@@ -95,10 +96,8 @@ impl Options {
         let keys: Vec<_> = self.keys.iter().map(|path| super::signing::private_key(path)).collect::<Result<_, _>>()?;
         let internal = |error| Failure::new(Exit::Internal, error);
         let bytes = match keys.is_empty() && self.commit.is_none() {
-            true => compiled,
-            false => {
-                Bundle::from_bytes(compiled).and_then(|it| signing::sign(&it, self.commit, &keys)).map_err(internal)?
-            }
+            true => Cow::from(compiled.as_bytes()),
+            false => signing::sign(compiled, self.commit, &keys).map_err(internal)?.into(),
         };
         if form == Form::Bundle {
             return Ok(bytes);
@@ -112,7 +111,7 @@ impl Options {
             pod_labels: pod_labels.into_iter().collect(),
             namespace_labels: namespace_labels.into_iter().collect(),
         };
-        let manifests = manifest::write(&Bundle::from_bytes(bytes).map_err(internal)?, &set);
-        manifests.map(String::into_bytes).map_err(|error| Failure::new(Exit::BadFile, error))
+        let manifests = manifest::write(&Bundle::from_bytes(bytes.into_owned()).map_err(internal)?, &set);
+        manifests.map(|text| text.into_bytes().into()).map_err(|error| Failure::new(Exit::BadFile, error))
     }
 }

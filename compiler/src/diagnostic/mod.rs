@@ -166,6 +166,12 @@ impl Report {
         self.errors
     }
 
+    /// Where the problems are, unless some were omitted.
+    pub fn spans(&self) -> Option<Vec<Span>> {
+        let span = |problem: &Problem| if let Place::Span(span) = problem.place { Some(span) } else { None };
+        (self.omitted == 0).then(|| self.problems.iter().filter_map(span).collect())
+    }
+
     pub fn finish(self, sources: &Sources) -> Diagnostics {
         let mut problems = Vec::from_iter(self.problems);
         problems.sort_by(|a, b| a.place.cmp(&b.place));

@@ -19,7 +19,7 @@ use crate::limits::{MAX_POLICY_RUN_WEIGHT, MAX_RUN_WEIGHT};
 /// Compiles the command patterns of one policy.
 pub(crate) struct RunCompiler {
     programs: Programs,
-    weight: usize,
+    pub weight: usize,
 }
 
 impl RunCompiler {
