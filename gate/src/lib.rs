@@ -24,6 +24,7 @@ pub mod selection;
 pub mod shell;
 pub mod text;
 pub mod tool;
+mod vectors;
 pub mod verdict;
 mod wildcard;
 

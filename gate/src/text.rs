@@ -147,7 +147,7 @@ pub fn find_unknown(text: &str) -> Option<(usize, Unknown)> {
 }
 
 fn find_marker(text: &str) -> Option<(usize, Unknown)> {
-    memchr::memchr_iter(0xEF, text.as_bytes()).find_map(|at| {
+    crate::vectors::find_all([0xEF], text.as_bytes()).find_map(|at| {
         MARKERS.iter().find(|(_, marker)| text[at..].starts_with(marker)).map(|(unknown, _)| (at, *unknown))
     })
 }

@@ -127,7 +127,8 @@ impl Index<'_> {
 /// Stretches of whole lines. Any part of `text` in which at most [`OVERLAP_LINES`] lines start is inside one of them.
 fn windows(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let line_start_after = |at: usize| {
-        let starts = memchr::memchr_iter(b'\n', text.get(at..).unwrap_or_default()).map(|offset| at + offset + 1);
+        let starts =
+            crate::vectors::find_all([b'\n'], text.get(at..).unwrap_or_default()).map(|offset| at + offset + 1);
         starts.into_iter().find(|&start| text.get(start).is_some_and(u8::is_ascii_graphic)).unwrap_or(text.len())
     };
     let mut next = Some(0);

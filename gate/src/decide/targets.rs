@@ -28,7 +28,7 @@ impl<'a> Scan<'_, 'a> {
             return Ok(());
         }
         let root = Probe::of(target, self.context.host);
-        if memchr::memchr2(b'*', b'?', target.path.as_bytes()).is_some() {
+        if crate::vectors::find([b'*', b'?'], target.path.as_bytes()).is_some() {
             self.scan_unmatched_glob(at, target, &root, rules)?;
         }
         match target.extent {

@@ -80,7 +80,7 @@ impl<'a> Lexer<'a> {
     fn skip_space(&mut self) -> Option<Token<'a>> {
         let mut indent = None;
         loop {
-            let line_end = || memchr::memchr(b'\n', self.rest.as_bytes()).unwrap_or(self.rest.len());
+            let line_end = || crate::vectors::find([b'\n'], self.rest.as_bytes()).unwrap_or(self.rest.len());
             let len = match (self.language, self.rest.as_bytes()) {
                 (_, [b' ' | b'\t' | b'\r', ..]) => {
                     let blanks = span(self.rest, |byte| matches!(byte, b' ' | b'\t' | b'\r'));

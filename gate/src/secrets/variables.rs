@@ -14,8 +14,8 @@ const STAND_IN: &str = "q7Zw3Kp9";
 pub(super) fn secret_values(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let (mut assigned, mut found, mut uses) = (Vec::<Range<usize>>::new(), Vec::new(), 0);
-    let last_use = memchr::memrchr(b'$', bytes).map_or(0, |at| at + 1);
-    for at in memchr::memchr2_iter(b'=', b'$', &bytes[..last_use]) {
+    let last_use = text.rfind('$').map_or(0, |at| at + 1);
+    for at in crate::vectors::find_all([b'=', b'$'], &bytes[..last_use]) {
         if bytes[at] == b'=' {
             let start = at - bytes[..at].iter().rev().take_while(|&&byte| is_word(byte)).count();
             assigned.extend((start < at && assigned.len() < MAX_VARIABLES).then_some(start..at));

@@ -155,7 +155,7 @@ pub(super) fn blanks(mut input: &str) -> &str {
         input = match input.as_bytes() {
             [b' ' | b'\t', ..] | [b'\r', b'\n', ..] => &input[1..],
             [b'\\', b'\n', ..] => &input[2..],
-            [b'#', ..] => return &input[memchr::memchr(b'\n', input.as_bytes()).unwrap_or(input.len())..],
+            [b'#', ..] => return &input[crate::vectors::find([b'\n'], input.as_bytes()).unwrap_or(input.len())..],
             _ => return input,
         }
     }

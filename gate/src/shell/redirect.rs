@@ -118,7 +118,7 @@ impl PendingHeredoc<'_> {
     /// Where the body expands, a backslash continues a line.
     fn line_length(&self, input: &str) -> usize {
         let backslashes = |end| input.as_bytes()[..end].iter().rev().take_while(|byte| **byte == b'\\').count();
-        let mut ends = memchr::memchr_iter(b'\n', input.as_bytes());
+        let mut ends = crate::vectors::find_all([b'\n'], input.as_bytes());
         ends.find(|end| !self.expands || backslashes(*end) % 2 == 0).unwrap_or(input.len())
     }
 }

@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
         loop {
             input = match within {
                 Within::Heredoc => {
-                    &input[memchr::memchr3(b'$', b'`', b'\\', input.as_bytes()).unwrap_or(input.len())..]
+                    &input[crate::vectors::find([b'$', b'`', b'\\'], input.as_bytes()).unwrap_or(input.len())..]
                 }
                 Within::DoubleQuotes => split_before(input, |byte| matches!(byte, b'$' | b'`' | b'\\' | b'"')).1,
                 Within::Parameter => split_before(input, |byte| b"$`\\\"'}".contains(&byte)).1,
@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
 }
 
 fn single_quoted(input: &str) -> Parsed<'_, Part<'_>> {
-    match memchr::memchr(b'\'', input.as_bytes()) {
+    match crate::vectors::find([b'\''], input.as_bytes()) {
         Some(end) => Ok((&input[end + 1..], Part::Quoted(&input[..end]))),
         None => expected("", "'"),
     }

@@ -15,7 +15,9 @@ pub(super) fn scan<B>(
     from: usize,
     hit: impl FnMut(usize, u8) -> ControlFlow<B>,
 ) -> ControlFlow<B> {
-    if is_x86_feature_detected!("avx512bw") {
+    if !crate::vectors::repay(text.len().saturating_sub(from)) {
+        sieve.scan_bytewise(text, from, hit)
+    } else if is_x86_feature_detected!("avx512bw") {
         // SAFETY: the function needs AVX-512BW, which was just detected.
         unsafe { scan_avx512(sieve, text, from, hit) }
     } else if is_x86_feature_detected!("avx2") {

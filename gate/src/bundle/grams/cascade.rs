@@ -91,7 +91,8 @@ mod x86 {
     #[inline]
     #[allow(unsafe_code)]
     pub fn test(rounds: &[Round], text: &[u8], places: &mut Places) -> Option<usize> {
-        let able = is_x86_feature_detected!("avx512vbmi")
+        let able = crate::vectors::repay(text.len())
+            && is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("popcnt")
             && is_x86_feature_detected!("avx512vbmi2");
         // SAFETY: the features that the function needs were just detected.

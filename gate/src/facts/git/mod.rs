@@ -185,7 +185,7 @@ impl<'a> Repository<'a> {
             packed => packed.ok(),
         };
         let packed = self.packed_refs.get_or_init(read).as_ref()?;
-        Some(memchr::memmem::find(packed.as_bytes(), format!(" {name}\n").as_bytes()).is_some())
+        Some(packed.contains(&format!(" {name}\n")))
     }
 
     fn pointer(&self, path: &str) -> Option<String> {
