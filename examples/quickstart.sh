@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
 # The whole path on one machine: compile a policy, serve it, sync it, put an agent's calls through the hook, and read
 # the collected events. The calls are only checked, never run, and everything lives in a temporary folder.
-# GATEC_BIN names a folder with gatec and gatec-controller. Without it, Cargo builds them.
+# GATEC_BIN names a folder with gatec and gatec-controller. Without it, they are those of the release
+# archive that this is part of, or else Cargo builds them.
 set -euo pipefail
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-if [[ -z ${GATEC_BIN:-} ]]; then
+if [[ -z ${GATEC_BIN:-} && -x $repository/bin/gatec ]]; then
+  GATEC_BIN=$repository/bin
+elif [[ -z ${GATEC_BIN:-} ]]; then
   echo "Building gatec and gatec-controller. The first build takes a few minutes." >&2
   built=$(cd "$repository" && cargo build --package gatec --package gatec-controller --message-format json-render-diagnostics)
   GATEC_BIN=$(sed -n 's|.*"executable":"\([^"]*\)/gatec".*|\1|p' <<<"$built")

@@ -14,6 +14,11 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is a folder of the repository")
 }
 
+/// Writes a part of a release, such as `chart`, into `folder`.
+pub fn package(folder: &Path, part: &str) {
+    fleet::success(Command::new(repository().join("release/package.sh")).arg(folder).arg(part));
+}
+
 /// One of our programs, such as `gatec` or `gatec-controller`: from `$GATEC_E2E_BIN` if that names a folder, else
 /// freshly built. Each call asks Cargo, so keep the result.
 pub fn binary(name: &str) -> PathBuf {

@@ -15,7 +15,7 @@ use tempfile::{NamedTempFile, TempDir};
 pub use self::namespace::{HOOK, Namespace, agent, call};
 pub use self::relay::{Flow, Relay};
 use crate::fleet::{GATEC, command, eventually, success};
-use crate::{binary, repository};
+use crate::{binary, package, repository};
 
 pub const SYSTEM: &str = "gatec-system";
 /// The node, which is also where the test itself can listen for pods.
@@ -180,7 +180,7 @@ fn build_images() -> &'static str {
 
 fn helm(words: &str) -> Command {
     let mut helm = Command::new("helm");
-    helm.current_dir(repository()).args(words.split(' ')).args(["--namespace", SYSTEM, "--timeout", "5m"]);
+    helm.args(words.split(' ')).args(["--namespace", SYSTEM, "--timeout", "5m"]);
     helm
 }
 
@@ -201,8 +201,11 @@ fn install() {
 }
 
 fn upgrade(values: Value) {
-    let mut upgrade = helm("upgrade --install --reset-values --wait=legacy --values - gatec charts/gatec");
-    success(upgrade.stdin(input(values)));
+    let release = TempDir::new().unwrap();
+    package(release.path(), "chart");
+    let chart = concat!("gatec-", env!("CARGO_PKG_VERSION"), ".tgz");
+    let mut upgrade = helm("upgrade --install --reset-values --wait=legacy --values - gatec");
+    success(upgrade.arg(chart).current_dir(&release).stdin(input(values)));
     success(&mut kubectl(SYSTEM, "rollout status --timeout 5m deployment/gatec-controller"));
     let probe = Namespace::new("probe", true);
     eventually("the webhook answers", || probe.try_apply("--dry-run=server", agent("probe", "true")).is_ok());

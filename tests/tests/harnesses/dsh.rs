@@ -86,16 +86,7 @@ fn in_browser(machine: &Machine, test: &str) {
 #[ignore = "needs tests/harness/run.sh install, Chromium, and npm ci in plugins/"]
 fn the_packed_plugin_has_its_chip_and_commands_in_the_browser() {
     let machine = Machine::new("dsh");
-    let package = repository().join("plugins/dsh");
-    machine.exec(&[
-        "pnpm",
-        "--dir",
-        package.to_str().unwrap(),
-        "pack",
-        "--out",
-        machine.path("p.tgz").to_str().unwrap(),
-    ]);
-    machine.exec(&["dsh", "plugin", "--profile", "web", "add", machine.path("p.tgz").to_str().unwrap()]);
+    machine.add_packed_plugin("web");
     in_browser(&machine, "evidence.ts");
 }
 

@@ -120,8 +120,7 @@ fn mount(machine: &Machine, body: &str) {
 
 fn replaces_dsh_write_gate(harness: &'static str) {
     let machine = Machine::new(harness);
-    let package = repository().join("plugins/dsh");
-    machine.exec(&["dsh", "plugin", "--profile", "headless", "add", package.to_str().unwrap()]);
+    machine.add_packed_plugin("headless");
     let output = machine.play(&[machine.shell("touch allowed")]);
     assert!(output.contains("there is no policy") && machine.made(["allowed"]) == [false], "{output}");
 

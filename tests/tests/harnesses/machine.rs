@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use gatec_e2e::{binary, repository};
+use gatec_e2e::{binary, package, repository};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -41,6 +41,13 @@ impl Machine {
         let machine = Machine::new(harness);
         machine.exec(&["gatec", "install", harness, "--scope", scope, "--policy", "../policy.bundle"]);
         machine
+    }
+
+    /// DeepSeek Harness's plugin, as a release has it.
+    pub fn add_packed_plugin(&self, profile: &str) {
+        package(self.folder.path(), "plugin");
+        let packed = self.path(concat!("dsh-gatec-", env!("CARGO_PKG_VERSION"), ".tgz"));
+        self.exec(&["dsh", "plugin", "--profile", profile, "add", packed.to_str().unwrap()]);
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
