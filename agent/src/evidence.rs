@@ -171,12 +171,9 @@ impl Tool for EvidenceGate {
     const NAME: &str = "evidence_gate";
     const DESCRIPTION: &str = "Check a key conclusion against the calls that you have made, before you state it.";
     const ANSWERS_WHEN_OFF: bool = true;
+    const IS_ON: fn(&Features) -> bool = |features| features.evidence.is_some();
     type Input = Claim;
     type Output = Checked;
-
-    fn is_on(features: &Features) -> bool {
-        features.evidence.is_some()
-    }
 
     fn run(scene: Scene, claim: Claim) -> Result<Checked, Refusal> {
         let Status { enabled, mut ledger, .. } = status(scene)?;

@@ -41,8 +41,7 @@ impl Server {
     }
 
     fn homes(&self) -> Result<Vec<Home>, scene::Error> {
-        let own = Setup::load(&self.options)?.home;
-        Ok([own.clone()].into_iter().chain(own.others_installed()).collect())
+        Ok(scene::homes(Setup::load(&self.options)?.home))
     }
 
     /// An installed server lists only the tools that are switched on, so that the others cost the model nothing.

@@ -110,12 +110,10 @@ pub struct Attached {
 impl Attached {
     /// The session called `id`, or else the one that was last active in this workspace.
     pub fn find(id: Option<&str>) -> Result<Attached, Error> {
-        let own = Home::from_env()?;
-        let homes = Vec::from_iter([own.clone()].into_iter().chain(own.others_installed()));
-        Attached::find_in(&homes, id)
+        Attached::find_in(&homes(Home::from_env()?), id)
     }
 
-    pub fn find_in(homes: &[Home], id: Option<&str>) -> Result<Attached, Error> {
+    pub(crate) fn find_in(homes: &[Home], id: Option<&str>) -> Result<Attached, Error> {
         let found = match id {
             Some(id) => homes.iter().find_map(|home| Some((home, named(home, id)?))).ok_or(Error::Unknown(id.into())),
             None => {
@@ -135,7 +133,7 @@ impl Attached {
     }
 
     /// A session in the working directory, for a client that no hook stands before.
-    pub fn begin(home: &Home, id: &str, options: &Options) -> Result<Attached, Error> {
+    pub(crate) fn begin(home: &Home, id: &str, options: &Options) -> Result<Attached, Error> {
         let here = working_directory()?;
         let session =
             Session::open(Some(session::path(home, Unhooked.name(), id)), false, || session::record_in(&here));
@@ -156,6 +154,11 @@ impl Attached {
         let Attached { setup, origin: Origin { harness, id, options }, session, stack } = self;
         Scene { setup, options, harness, id, session, stack, features: Features::of(&stack.layers) }
     }
+}
+
+/// Where a session may be kept, from `own`.
+pub(crate) fn homes(own: Home) -> Vec<Home> {
+    [own.clone()].into_iter().chain(own.others_installed()).collect()
 }
 
 fn working_directory() -> std::io::Result<String> {

@@ -41,10 +41,9 @@ impl Audit {
     }
 
     fn stored(id: Option<&str>) -> Option<Audit> {
-        let own = Home::own().ok()?;
         let in_pod = Home::from_env().is_ok_and(|home| home.sidecar().is_some());
         let here = env::current_dir().ok().map(|folder| disk::workspace(&folder.to_string_lossy()));
-        let homes = Vec::from_iter([own.clone()].into_iter().chain(own.others_installed()));
+        let homes = scene::homes(Home::own().ok()?);
         let mut all = Vec::from_iter(homes.iter().flat_map(|home| folders(home).map(move |folder| (home, folder))));
         all.sort_by_cached_key(|(_, folder)| Reverse(folder.metadata().and_then(|it| it.modified()).ok()));
         let open = |(home, folder): (&Home, std::path::PathBuf)| {

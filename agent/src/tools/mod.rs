@@ -54,10 +54,9 @@ pub trait Tool: Sync {
     /// It changes the repository, and so needs approval.
     const MUTATES: bool = false;
     const ANSWERS_WHEN_OFF: bool = false;
+    const IS_ON: fn(&Features) -> bool;
     type Input: DeserializeOwned + JsonSchema;
     type Output: Serialize + JsonSchema;
-
-    fn is_on(features: &Features) -> bool;
 
     /// The calls that would do the same. Each must pass the commitments before the tool runs.
     fn equivalents(_scene: Scene, _input: &Self::Input) -> Result<Vec<Action>, Refusal> {
@@ -98,7 +97,7 @@ impl<T: Tool> AnyTool for T {
     }
 
     fn is_on(&self, features: &Features) -> bool {
-        T::is_on(features)
+        T::IS_ON(features)
     }
 
     fn equivalents(&self, scene: Scene, input: &Value) -> Result<Vec<Action>, Refusal> {
@@ -106,7 +105,7 @@ impl<T: Tool> AnyTool for T {
     }
 
     fn run(&self, scene: Scene, input: &Value) -> Result<Value, Refusal> {
-        if !T::is_on(&scene.features) && !T::ANSWERS_WHEN_OFF {
+        if !T::IS_ON(&scene.features) && !T::ANSWERS_WHEN_OFF {
             return Err(format!("no policy of this session switches {} on", T::NAME).into());
         }
         Ok(serde_json::to_value(T::run(scene, read(input)?)?)?)

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Git, Id, Layout, Result, fields, name, text, unexpected};
 
 /// How many paths one list of an answer holds.
-pub const MOST_PATHS: usize = 1000;
+const MOST_PATHS: usize = 1000;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

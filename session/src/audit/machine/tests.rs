@@ -6,6 +6,7 @@ use fastrand::Rng;
 use jiff::Timestamp;
 
 use super::*;
+use crate::audit::record::Models;
 
 const PAUSE_AFTER: u32 = 3;
 

@@ -1,10 +1,7 @@
 //! Claude Code in print mode, with no tools and none of the user's customisations.
 
-use std::path::Path;
-use std::time::Instant;
-
-use super::program::{Program, Running};
-use crate::model::{Error, Question, Settings};
+use super::program::{Errand, Running};
+use crate::model::Error;
 
 const OPTIONS: [&str; 8] = [
     "--print",
@@ -17,13 +14,7 @@ const OPTIONS: [&str; 8] = [
     "--no-session-persistence",
 ];
 
-pub(super) fn ask(
-    program: &Program,
-    settings: &Settings,
-    question: &Question,
-    scratch: &Path,
-    deadline: Instant,
-) -> Result<String, Error> {
+pub(super) fn ask(Errand { program, settings, question, scratch, deadline }: Errand) -> Result<String, Error> {
     let mut command = program.command();
     command.args(OPTIONS).arg(format!("--system-prompt={}", question.system));
     command.args(settings.model.iter().map(|model| format!("--model={model}")));

@@ -1,12 +1,9 @@
 //! `codex app-server`: one turn of a thread that is not saved, has no environment to act in, and is read-only.
 
-use std::path::Path;
-use std::time::Instant;
-
 use serde_json::{Map, Value, json};
 
-use super::program::{Program, Running};
-use crate::model::{Error, Question, Settings};
+use super::program::{Errand, Running};
+use crate::model::Error;
 
 /// Codex ignores a name that it does not know.
 const FEATURES_OFF: [&str; 16] = [
@@ -39,13 +36,7 @@ const OVERRIDES: [&str; 6] = [
 
 const KEY_VARIABLE: &str = "GATEC_REVIEWER_KEY";
 
-pub(super) fn ask(
-    program: &Program,
-    settings: &Settings,
-    question: &Question,
-    scratch: &Path,
-    deadline: Instant,
-) -> Result<String, Error> {
+pub(super) fn ask(Errand { program, settings, question, scratch, deadline }: Errand) -> Result<String, Error> {
     let mut overrides = Vec::from(OVERRIDES.map(String::from));
     overrides.extend(FEATURES_OFF.map(|feature| format!("features.{feature}=false")));
     if settings.url.is_some() || program.key.is_some() {

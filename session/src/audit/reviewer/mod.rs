@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use gatec_gate::secrets::mask;
 use gatec_gate::text::clip;
 
-use self::program::Program;
+use self::program::{Errand, Program};
 use super::record::{Failure, Models, Verdict};
 use super::reply;
 use super::settings::{Backend, MAX_TIMEOUT, Role, Settings};
@@ -95,10 +95,12 @@ impl Voice {
     pub(super) fn ask(&self, mut question: Question, folder: &Path) -> Result<String, Failure> {
         let (deadline, scratch) = (Instant::now() + self.timeout, folder.join(SCRATCH));
         question.user = self.without_key(question.user);
+        let errand =
+            |program| Errand { program, settings: &self.settings, question: &question, scratch: &scratch, deadline };
         let reply = match &self.way {
             Way::Model(client) => client.ask(&question, deadline).map(|completion| completion.text),
-            Way::Codex(program) => codex::ask(program, &self.settings, &question, &scratch, deadline),
-            Way::Claude(program) => claude::ask(program, &self.settings, &question, &scratch, deadline),
+            Way::Codex(program) => codex::ask(errand(program)),
+            Way::Claude(program) => claude::ask(errand(program)),
         };
         reply.map(|text| self.without_key(text)).map_err(|error| {
             let code = match error {

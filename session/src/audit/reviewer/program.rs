@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use crate::audit::Settings;
 use crate::files::open_private;
-use crate::model::{Environment, Error};
+use crate::model::{self, Environment, Error, Question};
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 /// Searched after `~/.local/bin` when `PATH` may be a repository's choice.
@@ -58,6 +58,16 @@ impl Program {
         command.env_clear().envs(&self.variables);
         command
     }
+}
+
+/// One question for a program.
+pub(super) struct Errand<'a> {
+    pub program: &'a Program,
+    pub settings: &'a model::Settings,
+    pub question: &'a Question,
+    /// The folder that it runs in.
+    pub scratch: &'a Path,
+    pub deadline: Instant,
 }
 
 /// The program and all that it starts are ended at the deadline, or when this is dropped.
