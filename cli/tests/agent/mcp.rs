@@ -152,3 +152,14 @@ fn a_declined_call_is_not_cleared_once_the_user_has_spoken() {
     let result = call(&user, &[], "git_checkpoint", &json!({}));
     assert!(result["isError"] == true && result.to_string().contains("gatec approve"), "{result}");
 }
+
+#[test]
+fn a_misspelt_session_is_refused_and_begins_none() {
+    let user = user(POLICY);
+    shell(&user, "a", "PostToolUse", "npm test");
+    let refused = call(&user, &["--session", "typo"], "evidence_gate", &tested("npm test"));
+    assert!(refused["isError"] == true && refused.to_string().contains("no session called `typo`"), "{refused}");
+    assert_eq!(user.run(&["evidence", "status", "--session", "typo"]).status, Some(2));
+    call(&user, &["--session", "new", "--commitments", "COMMITMENTS.yaml"], "evidence_gate", &tested("x"));
+    assert_eq!(user.events("evidence")[0]["session"], "new");
+}
