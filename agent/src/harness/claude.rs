@@ -36,7 +36,8 @@ pub(super) fn read(mut payload: Value, result_failed: Option<bool>) -> Result<Re
         }
         "PostToolUseFailure" => Moment::Result { call: call()?, output: prose(&payload["error"]), failed: Some(true) },
         "UserPromptSubmit" => Moment::Prompt(prose(&payload["prompt"])),
-        "SessionStart" if payload["source"] != "compact" => Moment::Start,
+        "SessionStart" if payload["source"] == "compact" => Moment::Briefing,
+        "SessionStart" => Moment::Start,
         "Stop" => Moment::Step { ends_turn: true },
         "SessionEnd" => Moment::End,
         _ => Moment::Other,
@@ -52,7 +53,7 @@ pub(super) fn write(reply: &Reply) -> Option<Value> {
     let context = |event: &str, text: &str| json!({"hookEventName": event, "additionalContext": text});
     match &reply.answer {
         // An explicit "allow" would skip the user's permission prompt.
-        Answer::Pass | Answer::Briefing(_) | Answer::Nothing => None,
+        Answer::Pass | Answer::Nothing => None,
         Answer::Proceed => {
             Some(json!({"hookSpecificOutput": {"hookEventName": PROMPTING, "decision": {"behavior": "allow"}}}))
         }
@@ -62,6 +63,9 @@ pub(super) fn write(reply: &Reply) -> Option<Value> {
         Answer::Context(text) => Some(json!({"hookSpecificOutput": context("PostToolUse", text)})),
         Answer::Notice(text) => Some(json!({"systemMessage": text})),
         Answer::Brief(text) => Some(json!({"hookSpecificOutput": context("SessionStart", text)})),
+        Answer::Briefing(now) => {
+            now.brief.as_ref().map(|text| json!({"hookSpecificOutput": context("SessionStart", text)}))
+        }
         Answer::SendBack(reason) => Some(json!({"decision": "block", "reason": reason})),
     }
 }

@@ -157,7 +157,7 @@ pub enum Moment {
     Call(Call),
     /// The harness shows its permission prompt for a call, and takes the first answer: the person's or ours.
     Prompting(Call),
-    /// A plugin is putting the model's system prompt and tools together.
+    /// A plugin is putting the model's system prompt and tools together, or a compaction has dropped what it was told.
     Briefing,
     Result {
         call: Call,

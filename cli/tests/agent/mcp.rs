@@ -163,3 +163,12 @@ fn a_misspelt_session_is_refused_and_begins_none() {
     call(&user, &["--session", "new", "--commitments", "COMMITMENTS.yaml"], "evidence_gate", &tested("x"));
     assert_eq!(user.events("evidence")[0]["session"], "new");
 }
+
+#[test]
+fn the_guidance_is_sent_again_after_a_compaction() {
+    let user = user(POLICY);
+    let [first, again] =
+        ["startup", "compact"].map(|source| hook(&user, "a", "SessionStart", json!({"source": source})));
+    assert!(first.to_string().contains("evidence_gate") && again == first, "{again}");
+    assert_eq!(user.events("session-start").len(), 1);
+}
