@@ -23,7 +23,7 @@ pub(super) struct Claude;
 
 pub(super) fn read(mut payload: Value, result_failed: Option<bool>) -> Result<Request, BadPayload> {
     let mut request = payload::request(&payload["session_id"], &payload["cwd"])?;
-    request.by_subagent = payload["agent_id"].is_string();
+    request.subagent = text(&payload["agent_id"]);
     request.statement = text(&payload["last_assistant_message"]);
     let args = take(&mut payload, &["tool_input"]);
     let call = || payload::foreign_call(text(&payload["tool_name"]), args, &payload["tool_use_id"], &request.cwd);
@@ -108,7 +108,7 @@ impl Harness for Claude {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { asks: true, takes_skill_aliases: true, ..Abilities::default() }
+        Abilities { asks: true, waits_for_answers: true, takes_skill_aliases: true, ..Abilities::default() }
     }
 
     fn read(&self, mut payload: Value) -> Result<Request, BadPayload> {

@@ -110,6 +110,8 @@ pub struct Site<'a> {
 pub struct Abilities {
     /// It can ask a person about a call, and denies when nobody is there.
     pub asks: bool,
+    /// An agent makes no further call until the one that a person was asked about has run, or was declined.
+    pub waits_for_answers: bool,
     /// The model hears from a hook only with a call's result, so a warning must wait for that.
     pub warns_late: bool,
     /// The model can type into a running program, and no hook sees it.
@@ -129,8 +131,8 @@ pub struct Request {
     pub session: String,
     /// The session that started this one as a subagent, when the harness keeps them apart.
     pub parent: Option<String>,
-    /// A subagent acts, under the name of its parent's session.
-    pub by_subagent: bool,
+    /// The subagent that acts, when it does so under the name of its parent's session.
+    pub subagent: Option<String>,
     /// What the agent said as it ended its turn, when the harness passes that on.
     pub statement: Option<String>,
     /// Absolute.

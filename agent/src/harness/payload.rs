@@ -69,7 +69,7 @@ pub(super) fn request(session: &Value, cwd: &Value) -> Result<Request, BadPayloa
     Ok(Request {
         session,
         parent: None,
-        by_subagent: false,
+        subagent: None,
         statement: None,
         cwd,
         began_in: None,

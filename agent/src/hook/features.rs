@@ -3,12 +3,11 @@
 use gatec_gate::Decision;
 use gatec_gate::features::Features;
 
-use super::{Exchange, own_tools, process};
+use super::{Exchange, process};
 use crate::harness::{Answer, Briefing, Call, Moment, Reply};
 use crate::policy::Stack;
 use crate::scene::Scene;
-use crate::tools::{self, clearance};
-use crate::{checkpoint, evidence};
+use crate::{checkpoint, evidence, tools};
 
 impl Exchange<'_> {
     /// `None` when no feature is on, and the session has never been audited.
@@ -24,6 +23,7 @@ impl Exchange<'_> {
     #[cold]
     pub(super) fn intercept(&self, scene: Scene, _call: &Call) -> Option<Reply> {
         scene.remember_origin();
+        self.withdraw_clearances(scene);
         self.hold_call(scene)
     }
 
@@ -35,15 +35,14 @@ impl Exchange<'_> {
         self.audit_call(scene, call, decision, reply);
         // These two need the final answer.
         evidence::follow(scene, &self.request.moment, reply);
-        if !self.is_stand_in {
-            own_tools::clear(scene, call, reply);
-        }
+        self.clear(scene, call, reply);
     }
 
     /// For every moment but a call.
     #[cold]
     pub(super) fn follow(&self, scene: Scene, reply: &mut Reply) {
         scene.remember_origin();
+        self.withdraw_clearances(scene);
         match self.request.moment {
             Moment::Start if reply.answer == Answer::Nothing => {
                 reply.answer = tools::brief(scene).map_or(Answer::Nothing, Answer::Brief);
@@ -56,8 +55,6 @@ impl Exchange<'_> {
                     Answer::Briefing(Box::new(Briefing { features, is_audited, brief, tools: tools.collect() }));
                 return;
             }
-            // Declining a call interrupts the turn, which then has no end but the next prompt.
-            Moment::Step { ends_turn: true } | Moment::Prompt(_) | Moment::End => clearance::withdraw(scene),
             _ => {}
         }
         self.follow_skills(scene, reply);

@@ -9,10 +9,11 @@ use serde_json::Value;
 
 use super::objection::Objection;
 use super::{Exchange, Hook};
-use crate::harness::{self, Answer, Call, Reply};
+use crate::harness::{self, Answer, Call, Moment, Reply};
 use crate::log::Log;
 use crate::scene::Scene;
-use crate::tools::{self, Refusal, clearance};
+use crate::tools::clearance::{self, Over};
+use crate::tools::{self, Refusal};
 use crate::{mcp, session};
 
 /// What else must be checked for a call.
@@ -46,13 +47,38 @@ pub(super) fn implied(scene: Scene, action: &Action) -> Result<Implied, Refusal>
     Ok(Implied { equivalents: tool.equivalents(scene, &action.args)?, approval })
 }
 
-/// Tells `gatec mcp` of a call that the harness may now run. If that fails, it checks the call itself.
-pub(super) fn clear(scene: Scene, Call { id, action }: &Call, reply: &Reply) {
-    if let Some(tool) = tools::called_by(scene, action).filter(|tool| tool.is_on(&scene.features))
-        && !matches!(reply.answer, Answer::Deny(_))
-        && scene.session.is_named()
-    {
-        clearance::file(scene, tool.description().name, &action.args, id.as_deref()).ok();
+impl Exchange<'_> {
+    /// Tells `gatec mcp` of a call that the harness may now run. If that fails, it checks the call itself.
+    pub(super) fn clear(&self, scene: Scene, Call { id, action }: &Call, reply: &Reply) {
+        if let Some(tool) = tools::called_by(scene, action).filter(|tool| tool.is_on(&scene.features))
+            && !matches!(reply.answer, Answer::Deny(_))
+            && scene.session.is_named()
+            && !self.is_stand_in
+        {
+            let asker = matches!(reply.answer, Answer::Ask(_)).then(|| self.agent());
+            clearance::file(scene, (tool.description().name, &action.args), id.as_deref(), asker).ok();
+        }
+    }
+
+    /// No harness says that a person has declined a call, so its clearance ends with the first sign of that.
+    pub(super) fn withdraw_clearances(&self, scene: Scene) {
+        let is_answered = scene.features.checkpoints.is_some() && self.hook.harness.abilities().waits_for_answers;
+        let over = match &self.request.moment {
+            Moment::Call(_) if is_answered => Over::Question(self.agent()),
+            Moment::Result { call: Call { id: Some(id), action }, failed: Some(true), .. }
+                if tools::called_by(scene, action).is_some() =>
+            {
+                Over::Call(id)
+            }
+            // Declining a call may interrupt the turn, which then has no end but the next prompt.
+            Moment::Step { ends_turn: true } | Moment::Prompt(_) | Moment::End => Over::Turn,
+            _ => return,
+        };
+        clearance::withdraw(scene, over);
+    }
+
+    fn agent(&self) -> &str {
+        self.request.subagent.as_deref().unwrap_or_default()
     }
 }
 

@@ -52,7 +52,21 @@ fn owner(scene: Scene) -> String {
     home::file_name(format!("{}/{}", scene.harness, scene.id).as_bytes())
 }
 
-pub(crate) fn file(scene: Scene, tool: &str, input: &Value, call: Option<&str>) -> io::Result<()> {
+fn call_mark(id: &str) -> String {
+    format!("-{}", home::file_name(id.as_bytes()))
+}
+
+fn asker_mark(agent: &str) -> String {
+    format!("+{}", home::file_name(agent.as_bytes()))
+}
+
+/// `asker` is the agent that now waits for a person's answer, if one does. The main agent's name is empty.
+pub(crate) fn file(
+    scene: Scene,
+    (tool, input): (&str, &Value),
+    call: Option<&str>,
+    asker: Option<&str>,
+) -> io::Result<()> {
     let note = Clearance {
         harness: scene.harness.into(),
         session: scene.id.into(),
@@ -61,16 +75,33 @@ pub(crate) fn file(scene: Scene, tool: &str, input: &Value, call: Option<&str>) 
         time: Timestamp::now(),
     };
     // A user's hook and an administrator's may both see one call, and must leave one note.
-    let call = call.map_or_else(|| format!("{:x}", home::random()), |id| home::file_name(id.as_bytes()));
-    let path = scene.setup.home.clearances().join(format!("{}-{call}.{}", digest(tool, input), owner(scene)));
+    let call = call.map_or_else(|| format!("-{:x}", home::random()), call_mark);
+    let asker = asker.map(asker_mark).unwrap_or_default();
+    let path = scene.setup.home.clearances().join(format!("{}{call}{asker}.{}", digest(tool, input), owner(scene)));
     home::open_private(&path, fs::OpenOptions::new().write(true).create(true).truncate(true))?
         .write_all(&serde_json::to_vec(&note)?)
 }
 
-/// Once a turn is over, a note that is left is of a call that a person declined.
-pub(crate) fn withdraw(scene: Scene) {
+/// What shows that a call which has not claimed its note never will.
+pub(crate) enum Over<'a> {
+    Turn,
+    /// The call with this id has failed.
+    Call(&'a str),
+    /// This agent has gone on, so its question has been answered.
+    Question(&'a str),
+}
+
+pub(crate) fn withdraw(scene: Scene, over: Over) {
+    let mark = match over {
+        Over::Turn => String::new(),
+        Over::Call(id) => call_mark(id),
+        Over::Question(agent) => asker_mark(agent),
+    };
     let owner = owner(scene);
-    for path in notes(&scene.setup.home).filter(|path| path.extension() == Some(owner.as_ref())) {
+    let is_over = |name: &str| name.ends_with(&owner) && name.contains(&mark);
+    for path in
+        notes(&scene.setup.home).filter(|path| path.file_name().is_some_and(|it| is_over(&it.to_string_lossy())))
+    {
         fs::remove_file(path).ok();
     }
 }

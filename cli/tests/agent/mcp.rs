@@ -144,13 +144,23 @@ fn a_command_that_was_only_started_proves_nothing() {
 }
 
 #[test]
-fn a_declined_call_is_not_cleared_once_the_user_has_spoken() {
+fn a_declined_call_is_not_cleared_once_its_agent_has_gone_on() {
     let user = user(POLICY);
-    let fields = json!({"tool_name": "mcp__gatec__git_checkpoint", "tool_input": {}});
-    assert_eq!(hook(&user, "a", "PreToolUse", fields)["hookSpecificOutput"]["permissionDecision"], "ask");
-    hook(&user, "a", "UserPromptSubmit", json!({"prompt": "No, leave it."}));
-    let result = call(&user, &[], "git_checkpoint", &json!({}));
-    assert!(result["isError"] == true && result.to_string().contains("gatec approve"), "{result}");
+    let asked = json!({"tool_name": "mcp__gatec__git_checkpoint", "tool_input": {}, "tool_use_id": "1"});
+    let next = json!({"tool_name": "Read", "tool_input": {"file_path": "a"}});
+    let by_subagent = json!({"tool_name": "Read", "tool_input": {"file_path": "a"}, "agent_id": "helper"});
+    for (session, event, fields, is_withdrawn) in [
+        ("a", "UserPromptSubmit", &json!({"prompt": "No, leave it."}), true),
+        ("a", "PreToolUse", &next, true),
+        ("a", "PostToolUseFailure", &asked, true),
+        ("a", "PreToolUse", &by_subagent, false),
+        ("b", "PreToolUse", &next, false),
+    ] {
+        assert_eq!(hook(&user, "a", "PreToolUse", asked.clone())["hookSpecificOutput"]["permissionDecision"], "ask");
+        hook(&user, session, event, fields.clone());
+        let result = call(&user, &["--session", "a"], "git_checkpoint", &json!({}));
+        assert_eq!(result.to_string().contains("gatec approve"), is_withdrawn, "{event} {fields}: {result}");
+    }
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl<'a> Exchange<'a> {
                 subject
             }
         };
-        let is_main = subject == own && !self.request.by_subagent && !self.is_stand_in;
+        let is_main = subject == own && self.request.subagent.is_none() && !self.is_stand_in;
         Ok(Some(Audited { exchange: self, scene, subject, is_main }))
     }
 
