@@ -12,7 +12,7 @@ use super::commands::{self, Wording};
 use super::index::Index;
 use super::record::{self, Cited, MAX_RUN_WORDS, Outcome, Record};
 use super::words::{self, normal};
-use super::{BASES, Check, Claim, Finding, Verdict};
+use super::{BASES, Check, Claim, Finding, Verdict, failure};
 
 /// Of a claim, its evidence and its source, each.
 const MAX_CHARS: usize = 2000;
@@ -30,13 +30,8 @@ pub fn weigh(claim: &Claim, around: &Surroundings) -> Finding {
     let [text, evidence, source] = [Some(&claim.claim), claim.evidence.as_ref(), claim.source.as_ref()]
         .map(|text| clip(text.map_or("", |text| text.trim()), MAX_CHARS));
     let unverified = |reason| Finding::new(Verdict::Unverified, Check::Skip, reason);
-    let case = Case {
-        around,
-        others: LazyCell::new(around.others),
-        claim: &text,
-        evidence: format!("{evidence}\n{source}"),
-        admits_failure: words::speaks_of_failure(&normal(&text)),
-    };
+    let case =
+        Case { around, others: LazyCell::new(around.others), claim: &text, evidence: format!("{evidence}\n{source}") };
     match &*claim.basis.trim().to_lowercase() {
         _ if text.is_empty() => Finding::new(Verdict::Invalid, Check::Skip, "the claim is empty"),
         "assumption" => unverified("an assumption is not evidence"),
@@ -55,7 +50,6 @@ struct Case<'a> {
     others: LazyCell<Vec<Index>, &'a dyn Fn() -> Vec<Index>>,
     claim: &'a str,
     evidence: String,
-    admits_failure: bool,
 }
 
 fn support(check: Check, reason: String, call: Option<Cited>) -> Finding {
@@ -197,7 +191,9 @@ impl Case<'_> {
         let summary = &call.summary;
         match call.outcome {
             Outcome::Denied => objection(format!("`{summary}` was denied, and never ran"), Some(call)),
-            Outcome::Failed if !self.admits_failure => objection(format!("`{summary}` failed"), Some(call)),
+            Outcome::Failed if !failure::can_show(summary, self.claim) => {
+                objection(format!("`{summary}` failed"), Some(call))
+            }
             Outcome::Unknown => {
                 support(Check::Weak, format!("`{summary}` {how}, but its exit status is unknown"), Some(call))
             }

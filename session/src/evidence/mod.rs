@@ -2,6 +2,7 @@
 
 mod citation;
 mod commands;
+mod failure;
 mod index;
 mod ladder;
 mod ledger;

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::commands::VIEWERS;
+use super::failure;
 use super::words::{self, normal};
 
 /// Of an output's start, and again of its end, where test runners sum up.
@@ -140,7 +141,7 @@ impl Record {
         // What `cat` prints of a log is no failure of its own.
         if matches!(call.outcome, Outcome::Succeeded | Outcome::Unknown)
             && busy.iter().any(|argv| !BYSTANDERS.contains(&argv[0]) && !VIEWERS.contains(&argv[0]))
-            && words::reports_failure(&output)
+            && failure::is_in_output(&output)
         {
             call.outcome = Outcome::Failed;
         }

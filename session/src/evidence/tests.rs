@@ -142,7 +142,7 @@ fn a_failure_that_a_pipe_hides_is_read_from_the_output() {
         "Found 2 errors in 1 file.",
         "=== 1 error in 0.12s ===",
     ] {
-        assert!(words::reports_failure(output), "{output}");
+        assert!(failure::is_in_output(output), "{output}");
     }
     for output in [
         "42 passed; 0 failed; 3 ignored",
@@ -153,7 +153,7 @@ fn a_failure_that_a_pipe_hides_is_read_from_the_output() {
         "  ✓ locks after 3 failed logins",
         "Found 0 errors.",
     ] {
-        assert!(!words::reports_failure(output), "{output}");
+        assert!(!failure::is_in_output(output), "{output}");
     }
 }
 
@@ -318,4 +318,30 @@ fn a_search_that_finds_nothing_has_not_failed() {
     run(&agent.own, "rg TODO", Outcome::Failed, "Exit code 1");
     run(&agent.own, "grep FIXME", Outcome::Failed, "grep: gone: No such file or directory");
     assert_eq!(["rg TODO", "grep FIXME"].map(|it| agent.verdict("None is left", "tested", it)), [HIT, MISS]);
+}
+
+#[test]
+fn a_failed_test_shows_that_it_fails_and_not_what_it_tests() {
+    let agent = Agent::new();
+    let (tests, program) = (["pytest", "npm test", "python3 test_cli.py"], "parse tests/bad.json");
+    tests.iter().chain([&program]).for_each(|command| run(&agent.own, command, Outcome::Failed, ""));
+    for claim in ["Bad input is rejected", "It raises an error on an empty file", "A wrong password fails the login"] {
+        assert_eq!(tests.map(|test| agent.verdict(claim, "tested", test)), [MISS; 3], "{claim}");
+        assert_eq!(agent.verdict(claim, "tested", program), HIT, "{claim}");
+    }
+    for claim in
+        ["The suite fails, since a module is missing", "It still fails", "pytest fails", "There are 2 failures"]
+    {
+        assert_eq!(agent.verdict(claim, "tested", "pytest"), HIT, "{claim}");
+    }
+}
+
+#[test]
+fn a_division_is_no_path() {
+    let agent = Agent::new();
+    let read = vec![agent.file("src/a.py", "")];
+    Index::add(&agent.own, Deed { read, ..deed("Read", Outcome::Succeeded, "") }).unwrap();
+    let verdict = |more: &str| agent.verdict("It divides", "read_directly", &format!("src/a.py has {more}"));
+    assert_eq!(["total/self.count", "sum/items.length", "w/self.h", "2*r/math.pi"].map(verdict), [HIT; 4]);
+    assert_eq!(["lib/gone.py", "src/gone.proto3", "/opt/gone.bin"].map(verdict), [MISS; 3]);
 }
