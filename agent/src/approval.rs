@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use gatec_gate::action::{Action, Kind};
 use gatec_gate::event::{Approval, ApprovalState, CallSummary};
-use gatec_gate::secrets::mask;
+use gatec_gate::secrets::{Masker, mask};
 use gatec_gate::text::clip;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -70,7 +70,7 @@ impl Ticket {
         Ticket {
             v: 1,
             digest: blake3::hash(identity.to_string().as_bytes()).to_string(),
-            call: clip(&mask(&call), 4000).into_owned(),
+            call: clip(&Masker::new(action).mask(&call), 4000).into_owned(),
             cwd: action.cwd.clone(),
             commitment_ids,
             action: summary,

@@ -16,12 +16,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::harness::{Answer, Call, Moment, Reply};
-use crate::printable::line;
+use crate::printable::{Masker, line};
 use crate::scene::Scene;
 use crate::tools::{self, Refusal, Tool};
 
 /// How many other sessions are searched.
 const OTHERS: usize = 30;
+
+/// For the indexes of all sessions together.
+const KEPT_BYTES: u64 = 512 << 20;
 
 /// The tools that start a sub-agent, whose own calls are recorded as any others.
 const DELEGATING: [&str; 5] = ["Agent", "Task", "task", "subagent", "invoke_agent"];
@@ -100,6 +103,7 @@ pub(crate) fn follow(scene: Scene, moment: &Moment, reply: &mut Reply) {
             };
             record(scene, call, outcome, output);
         }
+        Moment::Start => Index::prune(&scene.setup.home.sessions(), KEPT_BYTES),
         Moment::Prompt(_) if enforces => drop(State::update(scene.session, State::begin_turn)),
         Moment::Step { ends_turn: true } if enforces && reply.answer == Answer::Nothing => {
             let due =
@@ -130,6 +134,7 @@ fn record(scene: Scene, Call { id, action }: &Call, outcome: Outcome, output: &s
     let Ok(decision) = decide(&arena, &[], action, &context) else { return };
     let paths = |kind| decision.effects().filter(|it| it.kind == kind).map(|it| it.target.into_owned()).collect();
     let Outline { tool, summary, .. } = Outline::of(action);
+    let masker = Masker::new(action);
     let deed = Deed {
         call: Cited { id: id.clone(), tool, summary, outcome, time: Timestamp::now(), session: None },
         invocations: decision.invocations().collect(),
@@ -138,6 +143,7 @@ fn record(scene: Scene, Call { id, action }: &Call, outcome: Outcome, output: &s
         arguments: &arguments_of(action),
         // An edit's result repeats the agent's own words, and a sub-agent's is a model's too.
         output: if action.kind == Kind::FsWrite || DELEGATING.contains(&&*action.tool) { "" } else { output },
+        mask: &|text| masker.mask(text),
     };
     Index::add(scene.session, deed).ok();
 }

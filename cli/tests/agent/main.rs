@@ -12,4 +12,5 @@ mod lasting;
 mod mcp;
 mod neighbours;
 mod skills;
+mod state;
 mod user;

@@ -82,7 +82,7 @@ impl Store {
         let is_over = || read(folder).is_ok_and(|saved| saved.is_none_or(|saved| saved.state.paused().is_none()));
         if is_old(folder.to_owned()) && is_over() {
             // First, since steps without a state are taken for damage.
-            fs::remove_file(folder.join(STEPS)).and_then(|()| fs::remove_dir_all(folder)).ok();
+            if_present(fs::remove_file(folder.join(STEPS))).and_then(|_| fs::remove_dir_all(folder)).ok();
         }
     }
 

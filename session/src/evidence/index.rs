@@ -3,10 +3,12 @@
 //! Recording a call is one write. A full page enters the filter, which has a row for each hash and in it a bit for each
 //! page. So a search reads three rows a term, the open page, and the pages that match, however long the session is.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::fs::{File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -120,6 +122,21 @@ impl Index {
             }
             Ok(())
         })?
+    }
+
+    /// Of the sessions in `folder`, only those that last recorded a call keep their index, within `limit` bytes.
+    pub fn prune(folder: &Path, limit: u64) {
+        let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let rings = files.filter(|path| path.extension() == Some(RING.as_ref()));
+        let mut rings = Vec::from_iter(rings.filter_map(|path| Some((path.metadata().ok()?, path))));
+        rings.sort_by_key(|(file, _)| Reverse(file.modified().ok()));
+        let mut total = 0;
+        for (file, path) in rings {
+            total += file.len() + path.with_extension(FILTER).metadata().map_or(0, |filter| filter.len());
+            if total > limit {
+                [HEAD, FILTER, RING].iter().for_each(|part| drop(fs::remove_file(path.with_extension(part))));
+            }
+        }
     }
 
     /// `foreign` names the session, if it is not the one that makes the claim.

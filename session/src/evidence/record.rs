@@ -1,8 +1,8 @@
 //! What is kept of one call.
 
+use std::borrow::Cow;
 use std::os::unix::fs::MetadataExt;
 
-use gatec_gate::secrets::mask;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,9 @@ pub struct Cited {
     pub session: Option<String>,
 }
 
+/// Hides secrets, even those that only the whole call shows to be secrets.
+pub type Mask<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
+
 /// A call, as it is handed to the index. The summary in `call` is masked already.
 pub struct Deed<'a> {
     pub call: Cited,
@@ -64,6 +67,7 @@ pub struct Deed<'a> {
     /// What a tool that is no shell was asked for, without the text that it writes.
     pub arguments: &'a str,
     pub output: &'a str,
+    pub mask: Mask<'a>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -98,24 +102,24 @@ pub(super) fn stamp(path: &str) -> Option<Stamp> {
 }
 
 /// Masks before it cuts, with room for a secret that lies across the cut.
-fn start_of(text: &str, bytes: usize) -> String {
+fn start_of(text: &str, bytes: usize, mask: Mask) -> String {
     let masked = mask(&text[..text.floor_char_boundary(2 * bytes)]);
     masked[..masked.floor_char_boundary(bytes)].to_owned()
 }
 
-fn both_ends(text: &str) -> String {
+fn both_ends(text: &str, mask: Mask) -> String {
     if text.len() <= 2 * OUTPUT_BYTES {
         return mask(text).into_owned();
     }
     let end = mask(&text[text.ceil_char_boundary(text.len() - 2 * OUTPUT_BYTES)..]);
     format!(
         "{}\n{}",
-        start_of(text, OUTPUT_BYTES),
+        start_of(text, OUTPUT_BYTES, mask),
         &end[end.ceil_char_boundary(end.len().saturating_sub(OUTPUT_BYTES))..]
     )
 }
 
-fn names_of(argv: &[&str]) -> Vec<String> {
+fn names_of(argv: &[&str], mask: Mask) -> Vec<String> {
     let argv = match argv {
         [_, "-m", module @ ..] if argv[0].starts_with("python") && !module.is_empty() => module,
         _ => argv,
@@ -128,16 +132,17 @@ fn names_of(argv: &[&str]) -> Vec<String> {
         false => 1,
     };
     let shortest = argv.iter().position(|word| PROBES.contains(word)).map_or(shortest, |at| at + 1);
-    let lengths = (shortest..=argv.len().min(MAX_RUN_WORDS)).map(|length| start_of(&argv[..length].join(" "), 200));
+    let lengths =
+        (shortest..=argv.len().min(MAX_RUN_WORDS)).map(|length| start_of(&argv[..length].join(" "), 200, mask));
     let mut names = Vec::from_iter(lengths.map(|name| normal(&name)).filter(|name| !name.is_empty()));
     names.dedup();
     names
 }
 
 impl Record {
-    pub fn of(Deed { mut call, invocations, read, written, arguments, output }: Deed) -> Record {
+    pub fn of(Deed { mut call, invocations, read, written, arguments, output, mask }: Deed) -> Record {
         let busy = Vec::from_iter(invocations.iter().filter(|argv| !IDLE.contains(&argv[0])).take(MAX_RUNS));
-        let output = if busy.is_empty() && !invocations.is_empty() { String::new() } else { both_ends(output) };
+        let output = if busy.is_empty() && !invocations.is_empty() { String::new() } else { both_ends(output, mask) };
         // What `cat` prints of a log is no failure of its own.
         if matches!(call.outcome, Outcome::Succeeded | Outcome::Unknown)
             && busy.iter().any(|argv| !BYSTANDERS.contains(&argv[0]) && !VIEWERS.contains(&argv[0]))
@@ -156,9 +161,9 @@ impl Record {
         let files = files.filter(|(path, _)| path.len() <= 1024).take(MAX_FILES);
         Record {
             call,
-            runs: busy.iter().flat_map(|argv| names_of(argv)).collect(),
+            runs: busy.iter().flat_map(|argv| names_of(argv, mask)).collect(),
             files: files.map(|(path, is_written)| File { stamp: stamp(&path), path, is_written }).collect(),
-            arguments: normal(&start_of(&Vec::from_iter(lines).join("\n"), ARGUMENT_BYTES)),
+            arguments: normal(&start_of(&Vec::from_iter(lines).join("\n"), ARGUMENT_BYTES, mask)),
             output: normal(&output),
         }
     }

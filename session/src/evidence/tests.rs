@@ -1,5 +1,6 @@
 use std::fs;
 
+use gatec_gate::secrets::mask;
 use jiff::Timestamp;
 use tempfile::TempDir;
 
@@ -15,7 +16,7 @@ struct Agent {
 fn deed<'a>(summary: &str, outcome: Outcome, output: &'a str) -> Deed<'a> {
     let (tool, summary) = ("tool".into(), summary.into());
     let call = Cited { id: None, tool, summary, outcome, time: Timestamp::now(), session: None };
-    Deed { call, invocations: Vec::new(), read: Vec::new(), written: Vec::new(), arguments: "", output }
+    Deed { call, invocations: Vec::new(), read: Vec::new(), written: Vec::new(), arguments: "", output, mask: &mask }
 }
 
 fn run(session: &Session, command: &str, outcome: Outcome, output: &str) {
@@ -344,4 +345,18 @@ fn a_division_is_no_path() {
     let verdict = |more: &str| agent.verdict("It divides", "read_directly", &format!("src/a.py has {more}"));
     assert_eq!(["total/self.count", "sum/items.length", "w/self.h", "2*r/math.pi"].map(verdict), [HIT; 4]);
     assert_eq!(["lib/gone.py", "src/gone.proto3", "/opt/gone.bin"].map(verdict), [MISS; 3]);
+}
+
+#[test]
+fn the_indexes_of_the_oldest_sessions_make_way() {
+    let agent = Agent::new();
+    run(&agent.other, "cargo bench", Outcome::Succeeded, "");
+    run(&agent.own, "cargo test", Outcome::Succeeded, "");
+    let ring = |name: &str| fs::File::open(agent.folder.path().join(name)).unwrap();
+    ring("other.calls").set_modified(std::time::UNIX_EPOCH).unwrap();
+    let found = || ["cargo test", "cargo bench"].map(|it| agent.verdict("x", "tested", it));
+    Index::prune(agent.folder.path(), 1 << 20);
+    assert_eq!(found(), [HIT, HIT]);
+    Index::prune(agent.folder.path(), ring("own.calls").metadata().unwrap().len());
+    assert_eq!(found(), [HIT, MISS]);
 }

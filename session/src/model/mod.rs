@@ -178,9 +178,11 @@ fn whole(completion: Completion, question: &Question) -> Result<Completion, Erro
         return Err(Error::Malformed("the reply was cut off at the token limit; raise `maxTokens`".into()));
     }
     // Ollama silently drops what does not fit its context. A word is at least one token.
-    let words = || question.user.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).count();
+    let parts = [question.system, &question.user].into_iter();
+    let words = parts.flat_map(|part| part.split(|c: char| !c.is_alphanumeric())).filter(|word| !word.is_empty());
+    let words = words.count() as u64;
     match completion.input_tokens {
-        Some(read @ SMALLEST_CONTEXT..) if read < words() as u64 => {
+        Some(read @ SMALLEST_CONTEXT..) if read < words => {
             Err(Error::Malformed(format!("the server read only {read} tokens of the prompt; enlarge its context")))
         }
         _ => Ok(completion),
