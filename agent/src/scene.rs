@@ -35,7 +35,7 @@ pub struct Scene<'a> {
 }
 
 /// The hook that a session runs under, so that commands use the same policy.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Origin {
     harness: String,
     id: String,
@@ -77,9 +77,7 @@ impl Scene<'_> {
 
     pub(crate) fn remember_origin(&self) {
         let origin = Origin { harness: self.harness.into(), id: self.id.into(), options: self.options.absolute() };
-        if self.session.read::<Origin>(ORIGIN).is_ok_and(|saved| saved != origin) {
-            self.session.update(ORIGIN, |saved| *saved = origin).ok();
-        }
+        self.session.set(ORIGIN, origin).ok();
     }
 }
 

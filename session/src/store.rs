@@ -188,6 +188,16 @@ impl Session {
         Ok(result)
     }
 
+    /// For a value that seldom changes. One that is there already costs no lock, and is not parsed.
+    pub fn set<T: Default + Serialize + DeserializeOwned>(&self, part: &str, data: T) -> io::Result<()> {
+        let json = serde_json::to_vec(&Versioned { v: VERSION, data: &data })?;
+        let mut saved = vec![0; json.len() + 1];
+        match File::open(self.part(part)?).and_then(|mut file| file.read(&mut saved)) {
+            Ok(length) if saved[..length] == json => Ok(()),
+            _ => self.update(part, |saved| *saved = data),
+        }
+    }
+
     /// Adds to a part that holds many values, a line each. It is emptied when it passes `limit` bytes.
     pub fn file_under(&self, part: &str, key: &str, data: &impl Serialize, limit: u64) -> io::Result<()> {
         let mut file = self.lock(part)?;

@@ -107,6 +107,10 @@ impl Audit {
 
     fn keep_working(&self) -> Result<(), Error> {
         if self.store.needs_worker()? && !self.store.has_relay()? {
+            if self.job().awaits_harness() {
+                let why = "it closed with DeepSeek Harness, so the audit runs when the session is opened again";
+                return Err(Error::Reviewer(why.into()));
+            }
             self.job().start()?;
         }
         Ok(())

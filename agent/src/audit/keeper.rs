@@ -2,11 +2,11 @@
 
 use std::io;
 
-use gatec_session::audit::machine::Input;
+use gatec_session::audit::machine::{Input, Pending};
 use gatec_session::audit::{Boundary, Briefing, Guidance, Observation, Store, Subject};
 use serde::{Deserialize, Serialize};
 
-use super::{Job, KEPT_FOR, folders, settings, store, work};
+use super::{Job, KEPT_FOR, folders, settings, store, subject, work};
 use crate::config::{Options, Setup};
 use crate::home::Home;
 use crate::{log, sidecar};
@@ -14,10 +14,21 @@ use crate::{log, sidecar};
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Request {
+    /// The guidance as it stands, with nothing recorded or started.
+    Look,
     Observe(Observation),
+    Fork {
+        origin: Option<String>,
+        workspace: String,
+    },
     Brief(Briefing),
-    RolledBack { ticket: u64, error: Option<String> },
-    Delivered { ticket: u64 },
+    RolledBack {
+        ticket: u64,
+        error: Option<String>,
+    },
+    Delivered {
+        ticket: u64,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,7 +60,12 @@ impl Keeper<'_> {
         let hold = || settings(self.setup, self.options).map_or(0, |settings| settings.hold_seconds.unwrap_or(0));
         let is_briefed = matches!(request, Request::Brief(_));
         let observation = match request {
+            Request::Look => return Ok(Response { guidance: store.guidance()?, hold: 0, trouble: None }),
             Request::Observe(observation) => observation,
+            Request::Fork { origin, workspace } => {
+                let origin = self.origin_of_fork(origin, &workspace).filter(|_| !store.exists());
+                origin.map_or(Ok(()), |origin| store.inherit(&origin)).map(|()| Observation::default())?
+            }
             Request::Brief(briefing) => store.brief(briefing).map(|()| Observation::default())?,
             Request::Delivered { ticket } => {
                 store.apply(Input::Delivered { ticket }).map(|_| Observation::default())?
@@ -73,6 +89,21 @@ impl Keeper<'_> {
         }
         let waits = guidance.paused.is_some() || guidance.is_busy;
         Ok(Response { hold: if waits { hold().saturating_sub(guidance.waited) } else { 0 }, guidance, trouble })
+    }
+
+    /// Where the harness does not name it, any session that is paused in the workspace may be the one.
+    fn origin_of_fork(&self, named: Option<String>, workspace: &str) -> Option<Store> {
+        let (home, harness) = (&self.setup.home, &self.subject.harness);
+        if let Some(session) = named {
+            return Some(store(home, &subject(harness, &session)));
+        }
+        let subjects = folders(home).filter_map(|folder| Store::subject_in(&folder));
+        let stores = subjects.filter(|subject| subject.harness == *harness).map(|subject| store(home, &subject));
+        let here = stores.filter(|store| store.workspace().as_deref() == Some(workspace));
+        let paused = here.filter_map(|store| Some((store.state().ok().filter(|it| it.paused().is_some())?, store)));
+        let gravest = paused
+            .max_by_key(|(state, _)| (state.pending.as_ref().is_some_and(Pending::is_critical), state.paused_since));
+        gravest.map(|(_, store)| store)
     }
 }
 

@@ -53,7 +53,7 @@ impl Job {
         let Some(worker) = Worker::claim(&store)? else { return Ok(()) };
         let deadline = Instant::now() + RELAY_PATIENCE;
         while self.needs_relay() && Instant::now() < deadline {
-            if store.has_relay()? {
+            if store.has_relay()? || self.awaits_harness() {
                 return Ok(());
             }
             thread::sleep(POLL);
@@ -82,6 +82,11 @@ impl Job {
     fn work(&self, worker: Worker, relay: Option<Relay>) -> io::Result<()> {
         let reviewer = self.setup().and_then(|setup| reviewer(&setup, &self.options, relay));
         worker.run(reviewer.map_err(|error| Failure::new("setup", error)).as_ref())
+    }
+
+    /// The reviewer has closed with the session. What is due stays so until the session is opened again.
+    pub(super) fn awaits_harness(&self) -> bool {
+        self.subject.harness == "dsh" && self.store().has_ended() && self.needs_relay()
     }
 
     fn needs_relay(&self) -> bool {

@@ -6,7 +6,7 @@ use gatec_session::skills::Skill;
 use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
-use super::{Abilities, Answer, Harness, Moment, Reply, Request, Site, claude_skills, spellings};
+use super::{Abilities, Answer, Fork, Harness, Moment, Reply, Request, Site, claude_skills, spellings};
 use crate::home::absolute_var;
 use crate::install::json::{self, Settings};
 use crate::install::{Change, Error, HookCommand, Places, Scope, TIMEOUT_SECONDS, system_folder};
@@ -24,6 +24,7 @@ pub(super) struct Claude;
 pub(super) fn read(mut payload: Value, result_failed: Option<bool>) -> Result<Request, BadPayload> {
     let mut request = payload::request(&payload["session_id"], &payload["cwd"])?;
     request.subagent = text(&payload["agent_id"]);
+    request.fork = (payload["source"] == "fork").then_some(Fork { origin: None });
     request.statement = text(&payload["last_assistant_message"]);
     let args = take(&mut payload, &["tool_input"]);
     let call = || payload::foreign_call(text(&payload["tool_name"]), args, &payload["tool_use_id"], &request.cwd);

@@ -14,7 +14,7 @@ use toml_edit::{Array, ArrayOfTables, Item, Table, value};
 
 use super::claude::{self, CALL};
 use super::payload::{self, BadPayload, text};
-use super::{Abilities, Harness, Reply, Request, Site};
+use super::{Abilities, Fork, Harness, Reply, Request, Site};
 use crate::install::json::Settings;
 use crate::install::toml::Document;
 use crate::install::{Change, Error, HookCommand, Places, Scope, TIMEOUT_SECONDS, is_ours};
@@ -157,6 +157,12 @@ fn has_failed(transcript: &str, call: &Value) -> Option<bool> {
     })
 }
 
+/// From the first line of a fork's transcript.
+fn forked_from(transcript: &str) -> Option<String> {
+    let line = BufReader::new(File::open(transcript).ok()?).lines().next()?.ok()?;
+    text(&line.parse::<Value>().ok()?["payload"]["forked_from_id"])
+}
+
 impl Harness for Codex {
     fn name(&self) -> &'static str {
         "codex"
@@ -171,7 +177,9 @@ impl Harness for Codex {
         let is_command = payload["hook_event_name"] == "PostToolUse" && payload["tool_name"] == "Bash";
         let failed =
             is_command.then(|| has_failed(payload["transcript_path"].as_str()?, &payload["tool_use_id"])).flatten();
-        Ok(Request { began_in, ..claude::read(payload, failed)? })
+        let fork = (payload["source"] == "fork")
+            .then(|| Fork { origin: payload["transcript_path"].as_str().and_then(forked_from) });
+        Ok(Request { began_in, fork, ..claude::read(payload, failed)? })
     }
 
     fn write(&self, reply: &Reply) -> Option<Value> {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
-use super::{Abilities, Harness, Moment, Reply, Request, Site};
+use super::{Abilities, Fork, Harness, Moment, Reply, Request, Site};
 use crate::install::yaml::{self, MARK};
 use crate::install::{Change, Error, HookCommand, Places, Scope, plugin, read_text};
 
@@ -46,7 +46,10 @@ impl Harness for Dsh {
         let mut request = payload::request(&agent["id"], &agent["session"]["header"]["cwd"])?;
         request.harness_version = text(&payload["version"]);
         let header = &agent["session"]["header"];
-        request.parent = text(&header["parentSession"]).filter(|_| header["origin"] == "subagent");
+        match text(&header["parentSession"]) {
+            parent if header["origin"] == "subagent" => request.parent = parent,
+            origin => request.fork = origin.is_some().then_some(Fork { origin }),
+        }
         request.statement = text(&payload["statement"]);
         request.service = payload.get("service").and_then(|service| Service::deserialize(service).ok());
         request.skills = payload.get("skills").and_then(|skills| Vec::deserialize(skills).ok());

@@ -133,6 +133,8 @@ pub struct Request {
     pub parent: Option<String>,
     /// The subagent that acts, when it does so under the name of its parent's session.
     pub subagent: Option<String>,
+    /// The session is a copy of another.
+    pub fork: Option<Fork>,
     /// What the agent said as it ended its turn, when the harness passes that on.
     pub statement: Option<String>,
     /// Absolute.
@@ -148,6 +150,12 @@ pub struct Request {
     /// From our plugin, with a call that loads one. The plugin can then put a question.
     pub skills: Option<Vec<Skill>>,
     pub moment: Moment,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Fork {
+    /// The session that was copied, when the harness says.
+    pub origin: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
-use super::{Abilities, Harness, Moment, Reply, Request, Site};
+use super::{Abilities, Fork, Harness, Moment, Reply, Request, Site};
 use crate::install::json::{self, Settings};
 use crate::install::{Change, Error, HookCommand, Places, Scope, plugin, system_folder};
 
@@ -49,6 +49,9 @@ impl Harness for OpenCode {
         let mut request = payload::request(session, payload.get("directory").unwrap_or(&event["info"]["directory"]))?;
         request.harness_version = text(&event["info"]["version"]);
         request.parent = text(&payload["parent"]).or_else(|| text(&event["info"]["parentID"]));
+        // Nothing but its title shows it.
+        let is_fork = event["info"]["title"].as_str().is_some_and(|title| title.contains(" (fork #"));
+        request.fork = is_fork.then_some(Fork { origin: None });
         let call = |args| payload::foreign_call(tool_name(&payload), args, &input["callID"], &request.cwd);
         request.moment = match payload["type"].as_str() {
             Some("session.created") => Moment::Start,

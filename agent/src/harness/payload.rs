@@ -70,6 +70,7 @@ pub(super) fn request(session: &Value, cwd: &Value) -> Result<Request, BadPayloa
         session,
         parent: None,
         subagent: None,
+        fork: None,
         statement: None,
         cwd,
         began_in: None,

@@ -61,6 +61,12 @@ export class Companion {
     if (isReleased && this.#agent.status === "idle") this.#agent.steer(message("Continue."));
   }
 
+  /** For a harness that is closing. With no relay, the last audit waits until the session is opened again. */
+  stopLending(): void {
+    this.#relay?.kill("SIGKILL");
+    this.#relay = undefined;
+  }
+
   /** Call it once the gate knows that the session has ended. It waits for the last audit. */
   async end(): Promise<void> {
     this.#watch?.kill();

@@ -37,7 +37,7 @@ class Session {
     const greeting = news(this.greeting, brief);
     this.greeting = undefined;
     if (greeting !== undefined) this.#agent.inject(message(greeting));
-    if (isAudited && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
+    this.accompany({ isAudited });
 
     const wanted = JSON.stringify([tools, brief]);
     if (wanted === this.#equippedFor) return false;
@@ -51,6 +51,10 @@ class Session {
     return true;
   }
 
+  accompany({ isAudited }: Briefing = {}): void {
+    if (isAudited && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
+  }
+
   removeTools(): void {
     for (const remove of this.#removers.splice(0)) remove();
   }
@@ -59,14 +63,18 @@ class Session {
 export function followSessions(ctx: Context, gate: Gate, program: Program, config: Config): void {
   const open = new Map<Agent, Session>();
   const ending = new Set<Promise<void>>();
+  let isUnloading = false;
 
   const begin = (agent: Agent, source: string): Session => {
     const session = new Session(ctx, program, agent);
     open.set(agent, session);
-    void gate.send(agent.id, { agent: agentData(agent), source }).then((answer) => {
+    void gate.send(agent.id, { agent: agentData(agent), source }).then(async (answer) => {
       if (answer.kind === "pass") session.greeting = answer.brief;
       const trouble = answer.kind === "pass" ? answer.notice : answer.reason;
       if (trouble !== undefined) console.error(`error: ${trouble}`);
+      // An audit may have waited for the reviewer.
+      const now = source === "startup" ? undefined : await briefing(gate, agent);
+      if (open.has(agent)) session.accompany(now);
     });
     return session;
   };
@@ -75,6 +83,7 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
     if (!session) return;
     open.delete(agent);
     session.removeTools();
+    if (isUnloading || !ctx.get("llm")) session.companion.stopLending();
     gate.sendNow({ agent: agentData(agent), disposed: true });
     const ended = session.companion.end().finally(() => ending.delete(ended));
     ending.add(ended);
@@ -127,6 +136,7 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
     end(agent);
   });
   ctx.effect(() => () => {
+    isUnloading = true;
     [...open.keys()].forEach(end);
     gate.close();
     return Promise.all(ending);

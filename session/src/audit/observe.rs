@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::cadence::{due, seconds_between};
-use super::machine::{Input, Pause, Phase, Progress};
+use super::machine::{Input, Pause, Phase, Progress, State};
 use super::record::{Failure, Reason};
 use super::store::{ANOMALIES, Locked, STEPS, Store};
 use super::trace::{Entry, Kind};
@@ -104,8 +104,12 @@ impl Store {
     /// `holds` says whether the agent will wait at the end of its turn, which then gets the final audit.
     pub fn observe(&self, observation: &Observation, holds: impl FnOnce() -> bool) -> io::Result<Guidance> {
         let mut locked = self.lock()?;
-        let Some(cadence) = &observation.cadence else { return locked.guidance(false) };
+        let Some(cadence) = &observation.cadence else { return Ok(Guidance::of(locked.state(), false)) };
         locked.record(observation)?;
+        let is_first = self.length(BRIEFING)? == 0;
+        if observation.boundary.is_none() && locked.state().running.is_none() {
+            return Ok(Guidance::of(locked.state(), is_first));
+        }
         let (state, now) = (locked.state(), locked.progress()?);
         let has_news = self.has_trace(state.sequence + 1)?;
         let is_unsettled = state.paused().is_none() && state.latest().is_some_and(|round| !round.is_final);
@@ -121,7 +125,6 @@ impl Store {
             _ => None,
         };
         let is_due = has_news && observation.boundary.is_some() && due(state, cadence, now).is_some();
-        let is_first = self.length(BRIEFING)? == 0;
         if observation.boundary == Some(Boundary::SessionEnd) && state.requested.is_none() {
             locked.apply(Input::SessionEnded)?;
         }
@@ -132,7 +135,18 @@ impl Store {
         if observation.boundary == Some(Boundary::SessionEnd) {
             self.append(ENDED, b".")?;
         }
-        locked.guidance(is_due || is_first || request.is_some())
+        Ok(Guidance::of(locked.state(), is_due || is_first || request.is_some()))
+    }
+
+    /// It needs no lock.
+    pub fn guidance(&self) -> io::Result<Guidance> {
+        Ok(Guidance::of(&self.state()?, false))
+    }
+
+    /// Begins the audit of a fork with the goal and the pause of `origin`.
+    pub fn inherit(&self, origin: &Store) -> io::Result<()> {
+        self.apply(Input::Inherit(origin.state()?.into()))?;
+        origin.read::<Task>(GOAL).map_or(Ok(()), |goal| self.write(GOAL, &goal))
     }
 
     /// Lets the audit that is due begin.
@@ -189,9 +203,10 @@ impl Locked<'_> {
         }
         Ok(())
     }
+}
 
-    fn guidance(&self, wants_briefing: bool) -> io::Result<Guidance> {
-        let state = self.state();
+impl Guidance {
+    fn of(state: &State, wants_briefing: bool) -> Guidance {
         let delivery = state.deliverable().map(|remediation| Delivery {
             ticket: remediation.ticket,
             audit_id: remediation.accepted.audit_id.clone(),
@@ -201,7 +216,7 @@ impl Locked<'_> {
             is_rolled_back: remediation.is_rolled_back,
         });
         let since = state.paused_since.or(state.running.as_ref().map(|round| round.started_at));
-        Ok(Guidance {
+        Guidance {
             paused: state.awaits_person(),
             audit_id: state.pending.as_ref().map(|pending| pending.audit_id.clone()),
             delivery,
@@ -210,6 +225,6 @@ impl Locked<'_> {
             waited: since.map_or(0, |since| seconds_between(since, Timestamp::now())),
             has_had_findings: state.has_had_findings,
             sound_at: state.sound_at,
-        })
+        }
     }
 }

@@ -228,11 +228,11 @@ fn read(folder: &Path) -> io::Result<Option<Saved>> {
         let advice = "a person can remove that folder, which begins the audit afresh";
         io::Error::new(ErrorKind::InvalidData, format!("the audit's state in {} {problem}; {advice}", folder.display()))
     };
-    let has_begun = folder.join(STEPS).exists();
     let json =
         if_present(fs::read(folder.join(STATE))).map_err(|error| unreadable(format!("is unreadable ({error})")))?;
     match json.map(|json| serde_json::from_slice::<Saved>(&json)) {
-        None if has_begun => Err(unreadable("is missing".into())),
+        // Without the lock, another process may have made both meanwhile: first the state, and then the steps.
+        None if folder.join(STEPS).exists() && !folder.join(STATE).exists() => Err(unreadable("is missing".into())),
         None => Ok(None),
         Some(Ok(saved)) if saved.v == VERSION => Ok(Some(saved)),
         Some(Ok(_)) => Err(unreadable("is that of a newer gatec".into())),

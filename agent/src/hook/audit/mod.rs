@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use gatec_gate::Decision;
 use gatec_gate::event::Failure;
 use gatec_gate::rule::Verdict;
-use gatec_session::audit::{Boundary, Delivery, Observation, Subject};
+use gatec_session::audit::{Boundary, Delivery, Guidance, Observation, Subject};
 
 use super::{Exchange, denial, process};
 use crate::audit::{self, Keeper, POLL, Receipt, Request, Response};
-use crate::harness::{Answer, Call, Moment, Reply};
+use crate::harness::{Answer, Call, Fork, Moment, Reply};
 use crate::printable;
 use crate::scene::Scene;
 use crate::session;
@@ -91,6 +91,10 @@ impl<'a> Exchange<'a> {
 
 impl Audited<'_> {
     fn hold_call(&self) -> io::Result<Option<Reply>> {
+        let Guidance { paused, delivery, .. } = self.keeper().ask(Request::Look)?.guidance;
+        if paused.is_none() && delivery.is_none() {
+            return Ok(None);
+        }
         let first = self.observe(Observation::default())?;
         let was_paused = first.guidance.paused.is_some();
         let response = self.settle(first, false)?;
@@ -126,6 +130,10 @@ impl Audited<'_> {
 
     fn note_moment(&self, reply: &mut Reply) -> io::Result<()> {
         let (request, abilities) = (self.exchange.request, self.exchange.hook.harness.abilities());
+        if let (Moment::Start, Some(Fork { origin })) = (&request.moment, &request.fork) {
+            let workspace = self.scene.session.record.workspace.clone();
+            self.keeper().ask(Request::Fork { origin: origin.clone(), workspace })?;
+        }
         let mut observation = observation::of_moment(request, abilities, self.is_main);
         if matches!(reply.answer, Answer::SendBack(_)) {
             observation.boundary = Some(Boundary::Step);

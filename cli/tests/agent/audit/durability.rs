@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::views::Running;
 use super::{ADVICE, ON_REQUEST, STATE, Scene, eventually, is_auditors};
+use crate::mcp::hook;
 use crate::user::GATEC;
 
 impl Scene {
@@ -92,6 +93,53 @@ fn subagents_share_the_pause_and_leave_the_remediation_to_the_main_agent() {
     scene.json(&["accept", "--session", "one"]);
     let by_subagent = json!({"agent_id": "a", "tool_name": "Bash", "tool_input": {"command": "ls"}});
     assert!(scene.tell("PreToolUse", by_subagent).contains("main agent") && scene.call("ls").1.contains(ADVICE));
+}
+
+#[test]
+fn a_fork_begins_with_its_origins_pause_and_is_released_on_its_own() {
+    let scene = Scene::new(ON_REQUEST);
+    let tell = |session: &str, event, fields| hook(&scene.user, session, event, fields).to_string();
+    let call = |session| tell(session, "PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}));
+    tell("early", "SessionStart", json!({"source": "fork"}));
+    scene.will_say("critical");
+    scene.json(&["now", "--session", "one"]);
+    assert!(tell("fork", "SessionStart", json!({"source": "fork"})).contains("gatec audit accept --session fork"));
+    tell("new", "SessionStart", json!({"source": "startup"}));
+    assert!(call("fork").contains("critical verdict"));
+    assert_eq!([call("early"), call("new")], ["null"; 2]);
+    scene.json(&["accept", "--session", "fork"]);
+    assert!(call("fork").contains(ADVICE) && call("fork") == "null" && call("one").contains("critical verdict"));
+    scene.json(&["now", "--session", "fork"]);
+    assert!(scene.last_question().contains("Fix the typo in the README."));
+}
+
+#[test]
+fn a_fork_that_names_its_origin_takes_no_other_pause() {
+    let scene = Scene::new(ON_REQUEST);
+    let start = |id: &str, origin: Option<&str>| {
+        let agent = json!({"id": id, "session": {"header": {"cwd": scene.user.app, "parentSession": origin}}});
+        scene.user.feed(&["hook", "dsh"], json!({"agent": agent, "source": "startup"}).to_string());
+        scene.json(&["status", "--session", id])["paused"].take()
+    };
+    ["paused", "free"].iter().for_each(|id| drop(start(id, None)));
+    start("earlier", Some("paused"));
+    scene.json(&["pause", "--session", "paused"]);
+    let pauses = [start("a", Some("paused")), start("b", Some("free")), start("earlier", Some("paused"))];
+    assert_eq!(json!(pauses), json!(["manual", null, null]));
+}
+
+#[test]
+fn a_final_audit_waits_for_the_harness_that_reviews_it() {
+    let scene = Scene::new(ON_REQUEST);
+    scene.user.write(".config/gatec/config.json", r#"{"audit": {"reviewer": "dsh"}}"#);
+    let agent = json!({"id": "web", "session": {"header": {"cwd": scene.user.app}}});
+    let tell = |payload: Value| scene.user.feed(&["hook", "dsh"], payload.to_string());
+    tell(json!({"exec": {"name": "bash", "arguments": {"command": "ls"}, "agent": agent}}));
+    tell(json!({"agent": agent, "disposed": true}));
+    scene.audit(&["work", "--session", "web"]);
+    assert!(scene.refusal(&["now", "--session", "web"]).contains("opened again"));
+    let status = scene.json(&["status", "--session", "web"]);
+    assert_eq!(json!([status["requested"], status["audits"], status["failures"]]), json!(["final", 0, 0]));
 }
 
 #[test]

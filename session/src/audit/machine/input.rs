@@ -1,5 +1,6 @@
 //! What can happen to an audit, and what may come of it.
 
+use super::State;
 use crate::audit::record::{Failure, Models, Opinion, Reason};
 
 #[derive(Clone, Debug)]
@@ -22,6 +23,8 @@ pub enum Input {
         ticket: u64,
     },
     SessionEnded,
+    /// The session is a fork of one in this state.
+    Inherit(Box<State>),
     /// The only input that ends a pause, or lets a reviewer's words through.
     Person(Decision),
 }

@@ -42,6 +42,7 @@ impl State {
                     .miscarry(Phase::ExecutionFailed, "the session ended before the agent had carried it out".into()),
                 _ => Change::Nothing,
             },
+            Input::Inherit(origin) => self.inherit(&origin),
             Input::Person(decision) => self.decide(decision),
         };
         self.revision += u64::from(change != Change::Nothing);
@@ -156,6 +157,21 @@ impl State {
         // The agent gets a whole interval to carry it out.
         self.mark = Some(now);
         Change::Delivered
+    }
+
+    /// Only the pause. A remediation is accepted again for the fork, which has none of its origin's checkpoints.
+    fn inherit(&mut self, origin: &State) -> Change {
+        let queued = origin.remediation_in(Phase::Queued).map(|remediation| &remediation.accepted);
+        let critical = origin.pending.iter().chain(queued).find(|pending| pending.is_critical());
+        if self.revision > 0 || (critical.is_none() && origin.awaits_person().is_none()) {
+            return Change::Nothing;
+        }
+        if let Some(pending) = critical {
+            self.offer(Pending { checkpoint: None, ..pending.clone() });
+        }
+        (self.is_paused_by_hand, self.is_paused_by_failures) = (origin.is_paused_by_hand, origin.is_paused_by_failures);
+        self.held_at = self.revision + 1;
+        Change::Paused
     }
 
     fn decide(&mut self, Decision { action, by, id, seen }: Decision) -> Change {
