@@ -6,11 +6,10 @@ use gatec_session::skills::Skill;
 use serde_json::{Value, json};
 
 use super::payload::{self, BadPayload, prose, take, text};
-use super::{Abilities, Answer, Fork, Harness, Moment, Reply, Request, Site, claude_skills, spellings};
+use super::{Abilities, Answer, Fork, Harness, Moment, Reply, Request, Site, claude_skills, claude_tools, spellings};
 use crate::home::absolute_var;
-use crate::install::json::{self, Settings};
+use crate::install::json::Settings;
 use crate::install::{Change, Error, HookCommand, Places, Scope, TIMEOUT_SECONDS, system_folder};
-use crate::{mcp, tools};
 
 pub(super) const CALL: &str = "PreToolUse";
 const PROMPTING: &str = "PermissionRequest";
@@ -114,6 +113,7 @@ impl Harness for Claude {
 
     fn read(&self, mut payload: Value) -> Result<Request, BadPayload> {
         let transcript = take(&mut payload, &["transcript_path"]);
+        claude_tools::name_plainly(&mut payload);
         let attended = payload["tool_name"] == claude_skills::TOOL && claude_skills::is_attended(&payload);
         let mut request = Request { attended, ..read(payload, Some(false))? };
         request.began_in = project_folder(&request.cwd, transcript.as_str().unwrap_or_default());
@@ -184,19 +184,7 @@ impl Harness for Claude {
     }
 
     fn register(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
-        // That file shuts out every server that it does not list, so we join one, and never begin one.
-        let exclusive = Some(site.settings.with_file_name("managed-mcp.json")).filter(|path| path.exists());
-        let servers = match site.scope {
-            Scope::User => site.places.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
-            Scope::Project => site.places.project.join(".mcp.json"),
-            Scope::Managed => exclusive.unwrap_or_else(|| site.settings.with_file_name("gatec-mcp.json")),
-        };
-        let (settings, allowed) = (Settings::read(&site.settings)?, ["permissions", "allow"]);
-        for tool in tools::ALL.iter().map(|tool| tool.description()).filter(|tool| !tool.mutates) {
-            settings.set_member(&allowed, &format!("mcp__{}__{}", mcp::NAME, tool.name).into(), hook.is_some())?;
-        }
-        settings.drop_empty(&allowed)?;
-        Ok(vec![json::register(&servers, "mcpServers", hook.map(HookCommand::server))?, settings.into_change()])
+        claude_tools::register(site, hook)
     }
 
     fn wired(&self, site: &Site) -> Result<Option<String>, Error> {

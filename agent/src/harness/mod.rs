@@ -2,6 +2,7 @@
 
 mod claude;
 mod claude_skills;
+mod claude_tools;
 mod codex;
 mod cursor;
 mod dsh;

@@ -70,6 +70,18 @@ impl Settings {
         Ok(())
     }
 
+    /// Puts `key` into the object `map`, or with `None` takes it out.
+    pub fn set_entry(&self, map: &str, key: &str, value: Option<Value>) -> Result<(), Error> {
+        match value {
+            Some(value) => self.set(&[map], key, &value),
+            None if self.had(&[map, key]) => {
+                remove(&self.object(&[map])?, key);
+                self.drop_empty(&[map])
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Puts `member` into the list at `keys`, or takes it out.
     pub fn set_member(&self, keys: &[&str], member: &Value, present: bool) -> Result<(), Error> {
         let Some((key, parents)) = keys.split_last().filter(|_| present || self.had(keys)) else { return Ok(()) };
@@ -119,14 +131,7 @@ impl Settings {
 /// Makes `entry` our MCP server in the map `servers` of the file at `path`, or removes ours.
 pub(crate) fn register(path: &Path, servers: &str, entry: Option<Value>) -> Result<Change, Error> {
     let settings = Settings::read(path)?;
-    match entry {
-        Some(entry) => settings.set(&[servers], mcp::NAME, &entry)?,
-        None if settings.had(&[servers, mcp::NAME]) => {
-            remove(&settings.object(&[servers])?, mcp::NAME);
-            settings.drop_empty(&[servers])?;
-        }
-        None => {}
-    }
+    settings.set_entry(servers, mcp::NAME, entry)?;
     Ok(settings.into_change())
 }
 

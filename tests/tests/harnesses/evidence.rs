@@ -61,3 +61,17 @@ fn in_gemini() {
 fn in_opencode() {
     holds_claims_to_calls("opencode");
 }
+
+#[test]
+#[ignore = "needs tests/harness/run.sh install"]
+fn in_claude_code_under_managed_settings() {
+    let machine = Machine::installed("claude", "managed");
+    fs::write(machine.path("app/COMMITMENTS.yaml"), "evidence: {enabled: true}").unwrap();
+    let mut claim = claim(&machine, "The status is clean", "git status");
+    claim["tool"] = json!("mcp__plugin_gatec_gatec__evidence_gate");
+    machine.play(&[machine.shell("git status"), claim]);
+    let (event, start) = (machine.events("evidence").remove(0), machine.events("session-start").remove(0));
+    assert_eq!((&event["verdict"], &event["session"]), (&json!("verified"), &start["session"]));
+    machine.exec(&["gatec", "uninstall", "claude", "--scope", "managed"]);
+    assert!(!fs::read_to_string(machine.path("home/etc/claude-code/managed-settings.json")).unwrap().contains("gatec"));
+}
