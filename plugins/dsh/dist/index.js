@@ -452,6 +452,11 @@ var Companion = class {
     const isReleased = isResumed || before && isQueued(now) && !isQueued(before);
     if (isReleased && this.#agent.status === "idle") this.#agent.steer(message("Continue."));
   }
+  /** For a harness that is closing. With no relay, the last audit waits until the session is opened again. */
+  stopLending() {
+    this.#relay?.kill("SIGKILL");
+    this.#relay = void 0;
+  }
   /** Call it once the gate knows that the session has ended. It waits for the last audit. */
   async end() {
     this.#watch?.kill();
@@ -538,7 +543,7 @@ var Session = class {
     const greeting = news(this.greeting, brief);
     this.greeting = void 0;
     if (greeting !== void 0) this.#agent.inject(message(greeting));
-    if (isAudited && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
+    this.accompany({ isAudited });
     const wanted = JSON.stringify([tools, brief]);
     if (wanted === this.#equippedFor) return false;
     [this.#equippedFor, this.brief] = [wanted, brief];
@@ -550,6 +555,9 @@ var Session = class {
     }
     return true;
   }
+  accompany({ isAudited } = {}) {
+    if (isAudited && this.#agent.session.header.origin !== "subagent") this.companion.keepUp();
+  }
   removeTools() {
     for (const remove of this.#removers.splice(0)) remove();
   }
@@ -557,13 +565,16 @@ var Session = class {
 function followSessions(ctx, gate, program, config) {
   const open = /* @__PURE__ */ new Map();
   const ending = /* @__PURE__ */ new Set();
+  let isUnloading = false;
   const begin = (agent, source) => {
     const session = new Session(ctx, program, agent);
     open.set(agent, session);
-    void gate.send(agent.id, { agent: agentData(agent), source }).then((answer) => {
+    void gate.send(agent.id, { agent: agentData(agent), source }).then(async (answer) => {
       if (answer.kind === "pass") session.greeting = answer.brief;
       const trouble = answer.kind === "pass" ? answer.notice : answer.reason;
       if (trouble !== void 0) console.error(`error: ${trouble}`);
+      const now = source === "startup" ? void 0 : await briefing(gate, agent);
+      if (open.has(agent)) session.accompany(now);
     });
     return session;
   };
@@ -572,6 +583,7 @@ function followSessions(ctx, gate, program, config) {
     if (!session) return;
     open.delete(agent);
     session.removeTools();
+    if (isUnloading || !ctx.get("llm")) session.companion.stopLending();
     gate.sendNow({ agent: agentData(agent), disposed: true });
     const ended = session.companion.end().finally(() => ending.delete(ended));
     ending.add(ended);
@@ -617,6 +629,7 @@ function followSessions(ctx, gate, program, config) {
     end(agent);
   });
   ctx.effect(() => () => {
+    isUnloading = true;
     [...open.keys()].forEach(end);
     gate.close();
     return Promise.all(ending);
