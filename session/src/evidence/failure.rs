@@ -1,4 +1,4 @@
-//! Failure, as a claim speaks of it and as an output reports it. Each list holds the beginnings of English words.
+//! Failure, as a claim speaks of it and as an output reports it. The lists hold the stems of English words.
 
 use super::record::base_name;
 use super::words::{counts, is_number, normal};
@@ -9,7 +9,11 @@ const ERRORS: [&str; 3] = ["error", "fail", "timeout"];
 const REFUSALS: [&str; 5] = ["abort", "absent", "missing", "refus", "reject"];
 const CHECKS: [&str; 7] = ["assert", "build", "check", "compil", "spec", "suite", "test"];
 const MENDING: [&str; 8] = ["fix", "resolv", "gone", "clean", "green", "disappear", "correct", "properly"];
-const SUCCESS: [&str; 8] = ["pass", "succe", "work", "compile", "build", "exist", "ok", "run"];
+const SUCCESS: [&str; 4] = ["pass", "succeed", "success", "work"];
+/// Only their lack says anything.
+const BASICS: [&str; 5] = ["build", "compil", "exist", "ok", "run"];
+/// With one of these a stem is still the same word, as it is not in "password" or "fixture".
+const ENDINGS: &str = "al ation e ed es ful fully ible ing ion ions ked king ly n ning s ure ures";
 /// Whole words.
 const NEGATIONS: [&str; 9] = ["no", "not", "t", "never", "without", "zero", "0", "none", "cannot"];
 const TEST_RUNNERS: [&str; 8] = ["check", "jest", "mocha", "nox", "phpunit", "rspec", "spec", "tox"];
@@ -22,13 +26,14 @@ pub(super) fn can_show(command: &str, claim: &str) -> bool {
     let said = |stems: &[&str], negated: bool| {
         (0..words.len()).any(|at| {
             let is_negated = words[at.saturating_sub(3)..at].iter().any(|word| NEGATIONS.contains(word));
-            is_negated == negated && stems.iter().any(|stem| words[at].starts_with(stem))
+            is_negated == negated && stems.iter().any(|stem| is_form_of(stem, words[at]))
         })
     };
     let counts_failures = !counts(&claim, &["fail", "fails", "failed", "failing", "failure", "failures"]).is_empty();
     let is_mixed = counts_failures && !counts(&claim, &["pass", "passed"]).is_empty();
-    let is_well = said(&MENDING, false) || (said(&SUCCESS[..3], false) && !is_mixed);
-    let is_broken = said(&BREAKAGE, false) || said(&SUCCESS, true) || said(&MENDING, true) || counts_failures;
+    let is_well = said(&MENDING, false) || (said(&SUCCESS, false) && !is_mixed);
+    let is_lacking = [&SUCCESS[..], &BASICS, &MENDING].into_iter().any(|stems| said(stems, true));
+    let is_broken = said(&BREAKAGE, false) || is_lacking || counts_failures;
     let is_about_run = || {
         said(&CHECKS, false)
             || runs_tests(&claim)
@@ -39,6 +44,10 @@ pub(super) fn can_show(command: &str, claim: &str) -> bool {
         false => said(&ERRORS, false) || said(&REFUSALS, false),
     };
     !is_well && (is_broken || has_erred)
+}
+
+fn is_form_of(stem: &str, word: &str) -> bool {
+    word.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || ENDINGS.split(' ').any(|ending| ending == rest))
 }
 
 fn runs_tests(command: &str) -> bool {
