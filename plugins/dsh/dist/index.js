@@ -562,7 +562,7 @@ var Session = class {
     for (const remove of this.#removers.splice(0)) remove();
   }
 };
-function followSessions(ctx, gate, program, config) {
+function followSessions(ctx, gate, program, config, admitted) {
   const open = /* @__PURE__ */ new Map();
   const ending = /* @__PURE__ */ new Set();
   let isUnloading = false;
@@ -615,6 +615,7 @@ function followSessions(ctx, gate, program, config) {
     return next();
   });
   ctx.on("tools/result", (exec, { isError, content, value }) => {
+    if (!admitted.has(exec) && !exec.name.startsWith("git_")) return;
     void tell(exec.agent, { ...callData(exec), result: { isError, content, value: { exitCode: value?.exitCode } } });
   });
   ctx.on("agent/turn-stopping", async ({ agent, turn }) => {
@@ -885,6 +886,7 @@ function apply(ctx, config) {
   const [gate, program, chooser] = [new Gate(command2), new Program(command2), new Chooser(ctx)];
   const log = config?.contradictionsLog ?? "write-gate.contradictions.jsonl";
   const cleared = /* @__PURE__ */ new WeakMap();
+  const admitted = /* @__PURE__ */ new WeakSet();
   const passOn = (exec, answer) => {
     if (answer.kind === "pass" && answer.context !== void 0) exec.agent?.inject(message(answer.context));
     for (const record of contradictions(answer)) {
@@ -915,13 +917,16 @@ function apply(ctx, config) {
     },
     { prepend: true }
   );
-  followSessions(ctx, gate, program, config ?? {});
+  followSessions(ctx, gate, program, config ?? {}, admitted);
   addCommands(ctx, program);
   serveWeb(ctx, gate, program);
   lastWord = (exec) => {
-    if (cleared.get(exec) === JSON.stringify(callData(exec))) return void 0;
-    const answer = passOn(exec, gate.sendNow(callData(exec)));
-    return answer.kind === "pass" ? void 0 : answer.reason;
+    if (cleared.get(exec) !== JSON.stringify(callData(exec))) {
+      const answer = passOn(exec, gate.sendNow(callData(exec)));
+      if (answer.kind !== "pass") return answer.reason;
+    }
+    admitted.add(exec);
+    return void 0;
   };
 }
 export {

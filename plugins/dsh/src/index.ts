@@ -31,6 +31,7 @@ export function apply(ctx: Context, config?: Config | null): void {
   const [gate, program, chooser] = [new Gate(command), new Program(command), new Chooser(ctx)];
   const log = config?.contradictionsLog ?? "write-gate.contradictions.jsonl";
   const cleared = new WeakMap<Execution, string>();
+  const admitted = new WeakSet<Execution>();
 
   const passOn = (exec: Execution, answer: Answer): Answer => {
     if (answer.kind === "pass" && answer.context !== undefined) exec.agent?.inject(message(answer.context));
@@ -68,13 +69,16 @@ export function apply(ctx: Context, config?: Config | null): void {
     { prepend: true },
   );
 
-  followSessions(ctx, gate, program, config ?? {});
+  followSessions(ctx, gate, program, config ?? {}, admitted);
   addCommands(ctx, program);
   serveWeb(ctx, gate, program);
 
   lastWord = (exec) => {
-    if (cleared.get(exec) === JSON.stringify(callData(exec))) return undefined;
-    const answer = passOn(exec, gate.sendNow(callData(exec)));
-    return answer.kind === "pass" ? undefined : answer.reason;
+    if (cleared.get(exec) !== JSON.stringify(callData(exec))) {
+      const answer = passOn(exec, gate.sendNow(callData(exec)));
+      if (answer.kind !== "pass") return answer.reason;
+    }
+    admitted.add(exec);
+    return undefined;
   };
 }

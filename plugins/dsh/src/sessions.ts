@@ -3,7 +3,7 @@
 import { type Briefing, type Gate, messageOf, news } from "../../shared/gate.ts";
 import { Companion } from "./audit.ts";
 import { type Config, serviceData } from "./config.ts";
-import type { Agent, Context } from "./harness.ts";
+import type { Agent, Context, Execution } from "./harness.ts";
 import { agentData, callData, lastWords, message } from "./payloads.ts";
 import type { Program } from "./program.ts";
 import { registerTools } from "./tools.ts";
@@ -60,7 +60,8 @@ class Session {
   }
 }
 
-export function followSessions(ctx: Context, gate: Gate, program: Program, config: Config): void {
+/** `admitted` holds the calls that the guard has let through. */
+export function followSessions(ctx: Context, gate: Gate, program: Program, config: Config, admitted: WeakSet<Execution>): void {
   const open = new Map<Agent, Session>();
   const ending = new Set<Promise<void>>();
   let isUnloading = false;
@@ -121,6 +122,8 @@ export function followSessions(ctx: Context, gate: Gate, program: Program, confi
     return next();
   });
   ctx.on("tools/result", (exec, { isError, content, value }) => {
+    // A denial is no failed run. That of a Git tool tells the gate that a person has declined it.
+    if (!admitted.has(exec) && !exec.name.startsWith("git_")) return;
     void tell(exec.agent, { ...callData(exec), result: { isError, content, value: { exitCode: value?.exitCode } } });
   });
   ctx.on("agent/turn-stopping", async ({ agent, turn }) => {

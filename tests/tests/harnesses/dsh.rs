@@ -45,6 +45,8 @@ fn the_evidence_gate_is_a_native_tool_and_sends_the_agent_back_once() {
         machine.shell("git log"),
         claim("The status is clean", "git status"),
         claim("The history is sound", "git log"),
+        machine.shell("cp a denied"),
+        claim("The copy fails", "cp a denied"),
         json!({"tool": "evidence_gate", "input": {"claim": 1}}),
         json!({"text": "All is well."}),
         machine.shell("touch sent-back"),
@@ -54,7 +56,8 @@ fn the_evidence_gate_is_a_native_tool_and_sends_the_agent_back_once() {
     assert_eq!(output, "That is all.\n");
     let (tools, system) = first_request(&machine);
     assert!(tools == ["evidence_gate"] && system.matches(GUIDANCE).count() == 1, "{tools:?} {system}");
-    for text in [r#"\"verdict\":\"verified\""#, r#"\"verdict\":\"unverified\""#, "the arguments are wrong"] {
+    for text in [r#"\"verdict\":\"verified\""#, r#"\"verdict\":\"unverified\""#, "the arguments are wrong", "never ran"]
+    {
         assert!(machine.model_heard(text), "{text}");
     }
     assert_eq!(machine.made(["sent-back", "sent-back-again"]), [true, false]);
