@@ -6,7 +6,7 @@ use gatec_gate::rule::{Mode, Verdict};
 use gatec_gate::secrets::mask;
 use gatec_gate::tool::Call;
 use gatec_gate::verdict::{Cause, Facts};
-use gatec_gate::{Arena, Context, EffectReport, Layer, decide};
+use gatec_gate::{Arena, Context, EffectReport, Layer, decide_rule};
 use rayon::prelude::*;
 
 use crate::diagnostic::Problem;
@@ -67,22 +67,22 @@ impl Example {
         Ok(Example { expected, call, span })
     }
 
-    /// Tries the example on the commitment `id` of the one bundle in `stack`.
-    fn attempt(&self, id: &str, stack: &[Layer], arena: &Arena) -> Attempt {
+    /// Tries the example on the commitment `id` alone.
+    fn attempt(&self, id: &str, layer: &Layer, arena: &Arena) -> Attempt {
         let fail = |message: String| Problem::error("example", self.span, message);
         let (action, facts) = match self.call.clone().into_action(EXAMPLE_WORKSPACE) {
             Ok(call) => call,
             Err(error) => return fail(error.to_string()).into(),
         };
         let context = example_context(&facts);
-        let decision = match decide(arena, stack, &action, &context) {
+        let decision = match decide_rule(arena, layer, id, &action, &context) {
             Ok(decision) => decision,
             Err(error) => return fail(error.to_string()).into(),
         };
         if let Some(limit) = decision.refusal.as_ref() {
             return fail(format!("this example cannot be analysed: {limit}")).hint("make it smaller").into();
         }
-        let finding = decision.findings.iter().find(|finding| finding.rule.id == id);
+        let finding = decision.findings.first();
         let (outcome, cause) = finding.map_or((Verdict::Allow, None), |finding| (finding.outcome, Some(finding.cause)));
         let fires = cause == Some(Cause::Structural);
         if cause == Some(Cause::JudgeUnavailable) {
@@ -125,13 +125,13 @@ pub(crate) fn attempts(commitments: &[Commitment], bytes: &[u8]) -> Vec<Attempt>
     if commitments.iter().all(|commitment| commitment.examples.is_empty()) {
         return Vec::new();
     }
-    let stack = Bundle::from_bytes(bytes.to_vec()).map(|bundle| [Layer { bundle, mode: Mode::Enforce }]);
+    let layer = Bundle::from_bytes(bytes.to_vec()).map(|bundle| Layer { bundle, mode: Mode::Enforce });
     let examples =
         commitments.par_iter().flat_map_iter(|owner| owner.examples.iter().map(move |example| (owner, example)));
     let attempts = examples.map_init(Arena::default, |arena, (owner, example)| {
         arena.reset();
-        match &stack {
-            Ok(stack) => example.attempt(&owner.id, stack, arena),
+        match &layer {
+            Ok(layer) => example.attempt(&owner.id, layer, arena),
             Err(error) => Problem::error("internal", example.span, error.to_string()).into(),
         }
     });

@@ -29,5 +29,5 @@ pub mod verdict;
 mod wildcard;
 
 pub use analysis::is_builtin;
-pub use decide::{Arena, Context, Decision, EffectReport, Layer, decide, decide_excusing};
+pub use decide::{Arena, Context, Decision, EffectReport, Layer, decide, decide_excusing, decide_rule};
 pub use limit::Limit;

@@ -22,7 +22,7 @@ use crate::effect::{Extent, What};
 use crate::host::Host;
 use crate::limit::Limit;
 use crate::program::Programs;
-use crate::rule::{Mode, Verdict};
+use crate::rule::{Mode, RuleId, Verdict};
 use crate::text::Truth;
 use crate::verdict::{self, Cause, Facts, Finding};
 
@@ -68,6 +68,8 @@ pub struct Decision<'a> {
     pub facts: Facts,
     /// The call was too large to understand, and is blocked.
     pub refusal: Option<Limit>,
+    /// How often a rule was tested on an effect: a measure of the work that is the same on every machine.
+    pub tests: usize,
     /// One for the built-in table of programs, and one for each bundle that adds to it.
     analyses: Vec<Analysis<'a>>,
     /// Which of them each layer was tested on.
@@ -93,10 +95,40 @@ pub fn decide_excusing<'a>(
     context: &'a Context<'a>,
     is_excused: &mut dyn FnMut(&Finding<'a>) -> bool,
 ) -> Result<Decision<'a>, BundleError> {
+    decide_among(arena, stack, None, action, context, is_excused)
+}
+
+/// As if the layer had no commitment but the one with this `id`.
+pub fn decide_rule<'a>(
+    arena: &'a Arena,
+    layer: &'a Layer,
+    id: &str,
+    action: &'a Action,
+    context: &'a Context<'a>,
+) -> Result<Decision<'a>, BundleError> {
+    // Rules are sorted by id.
+    let (mut low, mut high) = (0, layer.bundle.rule_count());
+    while low < high {
+        let middle = low.midpoint(high);
+        if layer.bundle.rule(RuleId(middle))?.id.as_str() < id { low = middle + 1 } else { high = middle }
+    }
+    let is_another = &mut |finding: &Finding| finding.rule.id != id;
+    decide_among(arena, std::slice::from_ref(layer), Some(RuleId(low)), action, context, is_another)
+}
+
+fn decide_among<'a>(
+    arena: &'a Arena,
+    stack: &'a [Layer],
+    only: Option<RuleId>,
+    action: &'a Action,
+    context: &'a Context<'a>,
+    is_excused: &mut dyn FnMut(&Finding<'a>) -> bool,
+) -> Result<Decision<'a>, BundleError> {
     let mut decision = Decision {
         findings: Vec::new(),
         facts: Facts::new(),
         refusal: None,
+        tests: 0,
         analyses: Vec::with_capacity(1),
         tested_on: bumpalo::collections::Vec::with_capacity_in(stack.len(), &arena.memory),
         context,
@@ -112,8 +144,8 @@ pub fn decide_excusing<'a>(
         let analysis = &decision.analyses[own];
         decision.refusal = decision.refusal.or(analysis.limit);
         if decision.refusal.is_none() {
-            let scan = scan::Scan::new(arena, &layer.bundle, analysis, action, context, &mut decision.facts);
-            scan.run(position, layer.mode, &mut decision.findings)?;
+            let scan = scan::Scan::new(arena, &layer.bundle, only, analysis, action, context, &mut decision.facts);
+            decision.tests += scan.run(position, layer.mode, &mut decision.findings)?;
         }
     }
     decision.refusal = decision.refusal.or(decision.analyses[0].limit);

@@ -26,6 +26,9 @@ pub(super) struct Scan<'s, 'a> {
     pub action: &'a Action,
     pub context: &'a Context<'a>,
     pub facts: &'s mut Facts,
+    /// No other rule is tested.
+    only: Option<RuleId>,
+    tests: usize,
     hits: BTreeMap<RuleId, Hit<'a>>,
     /// The pattern that matched best in the test under way.
     pub pattern: Option<(Truth, &'a str)>,
@@ -39,12 +42,17 @@ pub(super) struct Scan<'s, 'a> {
 pub(super) struct Memo<'a> {
     /// By the address of a matcher or a rule's conditions, and an invocation.
     pub answers: foldhash::HashMap<(usize, Option<u32>), Answer<'a>>,
+    /// By the name of a fact, and an invocation.
+    pub facts: foldhash::HashMap<(&'a str, Option<u32>), &'a [&'a str]>,
     pub files: foldhash::HashMap<&'a str, &'a str>,
     pub remote_hosts: foldhash::HashMap<usize, &'a [&'a str]>,
 }
 
 /// With the pattern behind it.
 type Answer<'a> = (Truth, Option<&'a str>);
+
+/// By effect. Unknown code may meet every rule, and is masked once for them all.
+type Quotes = BTreeMap<usize, String>;
 
 struct Hit<'a> {
     strength: Strength,
@@ -65,16 +73,32 @@ impl<'s, 'a> Scan<'s, 'a> {
     pub fn new(
         Arena { memory: arena, anchors }: &'a Arena,
         bundle: &'a Bundle,
+        only: Option<RuleId>,
         analysis: &'s Analysis<'a>,
         action: &'a Action,
         context: &'a Context<'a>,
         facts: &'s mut Facts,
     ) -> Self {
-        let (hits, memo) = Default::default();
-        Scan { arena, anchors, bundle, analysis, action, context, facts, hits, pattern: None, unknown_fact: None, memo }
+        let (tests, hits, pattern, unknown_fact, memo) = Default::default();
+        Scan {
+            arena,
+            anchors,
+            bundle,
+            analysis,
+            action,
+            context,
+            facts,
+            only,
+            tests,
+            hits,
+            pattern,
+            unknown_fact,
+            memo,
+        }
     }
 
-    pub fn run(mut self, layer: usize, mode: Mode, findings: &mut Vec<Finding<'a>>) -> Tested<()> {
+    /// Returns how many tests it took.
+    pub fn run(mut self, layer: usize, mode: Mode, findings: &mut Vec<Finding<'a>>) -> Tested<usize> {
         let of_call = self.call_candidates()?;
         let mut of_invocations =
             bumpalo::collections::Vec::with_capacity_in(self.analysis.invocations.len(), self.arena);
@@ -103,10 +127,11 @@ impl<'s, 'a> Scan<'s, 'a> {
                 _ => self.test_all(&mut rules, at, None, Truth::Yes)?,
             }
         }
+        let mut quotes = Quotes::new();
         for (rule_id, hit) in &self.hits {
-            findings.push(self.finding(layer, mode, *rule_id, hit)?);
+            findings.push(self.finding(layer, mode, *rule_id, hit, &mut quotes)?);
         }
-        Ok(())
+        Ok(self.tests)
     }
 
     pub fn invocation(&self, effect: &Effect) -> Option<&'s Invocation<'a>> {
@@ -125,13 +150,16 @@ impl<'s, 'a> Scan<'s, 'a> {
         probe: Option<&Probe>,
         certainty: Truth,
     ) -> Tested<()> {
+        if let Some(only) = self.only {
+            return if rules.contains(&only) { self.test(only, at, probe, certainty) } else { Ok(()) };
+        }
         rules.sort_unstable();
         rules.dedup();
         rules.iter().try_for_each(|rule| self.test(*rule, at, probe, certainty))
     }
 
     pub fn test(&mut self, id: RuleId, at: usize, probe: Option<&Probe>, certainty: Truth) -> Tested<()> {
-        if self.has_fired(id) {
+        if self.has_fired(id) || self.only.is_some_and(|only| only != id) {
             return Ok(());
         }
         let (rule, subject) = (self.bundle.rule(id)?, Subject { at, effect: &self.analysis.effects[at], probe });
@@ -152,6 +180,7 @@ impl<'s, 'a> Scan<'s, 'a> {
 
     /// Whether the rule's evidence matches; and whether the effect is in its scope, not excused, and its facts hold.
     pub fn assess(&mut self, rule: &'a Rule, subject: &Subject<'_, 'a>) -> Tested<(Truth, Truth)> {
+        self.tests += 1;
         (self.pattern, self.unknown_fact) = (None, None);
         let semantic = rule.prompt.is_some();
         let mut applies = self.scope(&rule.matcher, subject)?;
@@ -182,7 +211,14 @@ impl<'s, 'a> Scan<'s, 'a> {
             && rule.unless.iter().any(|unless| !(unless.run.is_empty() && unless.via.is_empty()))
     }
 
-    fn finding(&self, layer: usize, layer_mode: Mode, rule_id: RuleId, hit: &Hit<'a>) -> Tested<Finding<'a>> {
+    fn finding(
+        &self,
+        layer: usize,
+        layer_mode: Mode,
+        rule_id: RuleId,
+        hit: &Hit<'a>,
+        quotes: &mut Quotes,
+    ) -> Tested<Finding<'a>> {
         let (rule, settings) = (self.bundle.rule(rule_id)?, self.bundle.settings());
         let (severity, closed) = (Verdict::from(rule.severity), settings.fail_mode == FailMode::Closed);
         let (cause, outcome, pattern, rationale) = match hit.strength {
@@ -194,20 +230,19 @@ impl<'s, 'a> Scan<'s, 'a> {
             ),
             // A judge that fails open must not settle what structure has left in doubt.
             Strength::MayFire if !(rule.prompt.is_some() && closed) => {
-                (Cause::Unresolved, rule.when_unresolved(settings), hit.pattern, self.doubt(hit))
+                (Cause::Unresolved, rule.when_unresolved(settings), hit.pattern, self.doubt(hit, quotes))
             }
             _ if closed => (Cause::JudgeUnavailable, severity, None, "judge unavailable; failing closed".into()),
             _ => (Cause::JudgeUnavailable, Verdict::Allow, None, "judge unavailable; failing open".into()),
         };
         let mode = if layer_mode == Mode::Observe { layer_mode } else { rule.mode };
-        let doubt = (hit.strength == Strength::MayFire && rule.prompt.is_some()).then(|| self.doubt(hit));
+        let doubt = (hit.strength == Strength::MayFire && rule.prompt.is_some()).then(|| self.doubt(hit, quotes));
         let effect = Some(hit.effect);
         Ok(Finding { layer, rule_id, rule, cause, outcome, mode, pattern, effect, rationale, doubt, judged: None })
     }
 
     /// Why the rule may fire, and how to spell the call so that it can be decided.
-    fn doubt(&self, hit: &Hit) -> String {
-        const LONGEST_QUOTE: usize = 120;
+    fn doubt(&self, hit: &Hit, quotes: &mut Quotes) -> String {
         let effect = &self.analysis.effects[hit.effect];
         let (why, advice) = match (effect.what, hit.unknown_fact) {
             (What::UnknownCode { why, .. }, _) => (format!("runs {why}"), "write the commands out in the call itself"),
@@ -231,10 +266,16 @@ impl<'s, 'a> Scan<'s, 'a> {
                 "work the value out first, then write it literally",
             ),
         };
+        let quote = quotes.entry(hit.effect).or_insert_with(|| self.quote(effect));
+        format!("unresolved: `{quote}` {why}; {advice}")
+    }
+
+    fn quote(&self, effect: &Effect) -> String {
+        const LONGEST_QUOTE: usize = 120;
         // Masked before it is cut, so that no part of a secret is left over.
         let source = crate::secrets::mask(&effect.source[..effect.source.floor_char_boundary(LONGEST_QUOTE * 64)]);
         let line = source.lines().next().unwrap_or(&self.action.tool);
         let quote = &line[..line.floor_char_boundary(LONGEST_QUOTE)];
-        format!("unresolved: `{quote}{}` {why}; {advice}", if quote.len() < source.len() { "…" } else { "" })
+        [quote, if quote.len() < source.len() { "…" } else { "" }].concat()
     }
 }

@@ -53,17 +53,27 @@ impl<'a> Scan<'_, 'a> {
             }
             _ => {
                 return self.once(condition, effect.invocation, |this| {
-                    let values = this.inquiry(effect).values(name);
-                    this.any_value(condition, &values)
+                    let values = this.fact(name, effect);
+                    this.any_value(condition, values)
                 });
             }
         };
         self.any_value(condition, &values)
     }
 
-    fn any_value(&mut self, condition: &'a Condition, values: &[String]) -> Tested {
+    /// Finding it may take reading files, and any number of rules may ask.
+    fn fact(&mut self, name: &'a str, effect: &Effect) -> &'a [&'a str] {
+        let (key, arena) = ((name, effect.invocation), self.arena);
+        if let Some(values) = self.memo.facts.get(&key) {
+            return values;
+        }
+        let values = self.inquiry(effect).values(name).into_iter().map(|value| keep(arena, value));
+        self.memo.facts.entry(key).or_insert(arena.alloc_slice_fill_iter(values))
+    }
+
+    fn any_value(&mut self, condition: &'a Condition, values: &[impl AsRef<str>]) -> Tested {
         let wild = matches!(condition.name.as_str(), "git.pushTarget" | "kube.namespace");
-        let truth = Truth::any(values, |value| {
+        let truth = Truth::any(values.iter().map(|value| value.as_ref()), |value| {
             Truth::any(&condition.any_of, |pattern| match wild && value.contains(EVERY) && text::is_known(value) {
                 true => Ok((self.glob(pattern, &value.replace(EVERY, Unknown::Any.marker()))? != Truth::No).into()),
                 false => self.glob(pattern, value),
