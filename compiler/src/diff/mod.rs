@@ -19,7 +19,7 @@ use std::fmt;
 
 use foldhash::HashMap;
 use gatec_gate::bundle::BundleError;
-use gatec_gate::rule::{FailMode, Mode, Verdict};
+use gatec_gate::rule::{FailMode, Verdict};
 use gatec_gate::tool::Call;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -32,7 +32,7 @@ use self::side::{Entry, Keys, Side};
 use self::witness::{Trial, Witness};
 use crate::Diagnostics;
 
-/// With no more new rules than this, a proof starts with them all.
+/// With no more new rules than this, a proof starts with them all, and the policies are compiled only in part.
 const FEW_CHANGES: usize = 6;
 
 #[derive(Debug, thiserror::Error)]
@@ -125,9 +125,8 @@ pub fn compare(old: &[&Policy], new: &[&Policy]) -> Result<Vec<Change>, Error> {
     for change in &mut changes {
         change.location = new.iter().find_map(|policy| policy.location(&change.commitment));
         let stricter_first = if change.direction == Direction::Weaker { [0, 1] } else { [1, 0] };
-        let mut entries = stricter_first.iter().flat_map(|side| &sides[*side].entries);
-        change.statement =
-            entries.find(|entry| entry.rule.id == change.commitment).map(|entry| entry.rule.statement.clone());
+        let entry = stricter_first.iter().find_map(|side| sides[*side].named(&change.commitment));
+        change.statement = entry.map(|entry| entry.rule.statement.clone());
     }
     tidy(&mut changes);
     Ok(changes)
@@ -184,8 +183,14 @@ impl<'a> Comparison<'_, 'a> {
                 })
         };
         let (by_default, by_itself): (Vec<_>, Vec<_>) = self.unmatched(side).into_iter().partition(by_default);
-        let each = by_itself.par_iter().map(|(own, alike)| self.loss(direction, *own, *alike, &rivals));
-        let mut changes = each.collect::<Result<Vec<_>, _>>()?.concat();
+        let loss = |(own, alike): &(Entry<'a>, Option<Entry<'a>>)| self.loss(direction, *own, *alike, &rivals);
+        let each: Result<Vec<_>, _> = if by_itself.len() > FEW_CHANGES {
+            Policy::compile_all(self.sides.iter().flat_map(|side| side.policies.iter().copied()))?;
+            by_itself.par_iter().map(loss).collect()
+        } else {
+            by_itself.iter().map(loss).collect()
+        };
+        let mut changes = each?.concat();
         // A new `defaults.unresolved` touches every rule alike, and one witness says it.
         let mut doubts = Vec::new();
         for (own, alike) in by_default {
@@ -234,7 +239,7 @@ impl<'a> Comparison<'_, 'a> {
             Answer::Covered => {}
             Answer::Unproven(why) => changes.push(unproven(why)),
             Answer::Witness(witness) => {
-                let reason = explain(direction, &own, lax, namesakes.first().or(alike.as_ref()))?;
+                let reason = explain(direction, &own, lax, namesakes.first().or(alike.as_ref()));
                 changes.push(Change { reason, ..Change::witnessed(direction, *witness) });
             }
         }
@@ -261,26 +266,16 @@ impl<'a> Comparison<'_, 'a> {
 }
 
 /// The edit behind a witness, where that is one key.
-fn explain(
-    direction: Direction,
-    own: &Entry,
-    lax: &Side,
-    counterpart: Option<&Entry>,
-) -> Result<Option<String>, Error> {
+fn explain(direction: Direction, own: &Entry, lax: &Side, counterpart: Option<&Entry>) -> Option<String> {
     let went = |key: &str, strict: &str, lax: &str| {
         let [from, to] = if direction == Direction::Weaker { [strict, lax] } else { [lax, strict] };
         Some(format!("`{key}` went from {from} to {to}"))
     };
     let name = |verdict: Verdict| ["allow", "warn", "ask", "block"][verdict as usize];
     let Some(other) = counterpart else {
-        for policy in &lax.policies {
-            if policy.rules()?.iter().any(|rule| rule.id == own.rule.id && rule.mode == Mode::Observe) {
-                return Ok(went("mode", "enforce", "observe"));
-            }
-        }
-        return Ok(None);
+        return went("mode", "enforce", "observe").filter(|_| lax.observed.contains(own.rule.id.as_str()));
     };
-    Ok(if other.severity() < own.severity() {
+    if other.severity() < own.severity() {
         went("severity", name(own.severity()), name(other.severity()))
     } else if own.fails_closed() && other.policy.settings().fail_mode == FailMode::Open {
         went("defaults.failMode", "closed", "open")
@@ -289,5 +284,5 @@ fn explain(
         went(key, name(own.in_doubt()), name(other.in_doubt()))
     } else {
         None
-    })
+    }
 }

@@ -86,13 +86,17 @@ impl Part {
             renumber(rule, &mut add)?;
         }
         let part = Policy { settings: whole.settings.clone(), rules, programs: whole.programs.clone(), patterns };
-        let written =
-            self.layer.as_ref().map_or_else(|| bundle::write(&part), |[layer]| bundle::rewrite(&part, &layer.bundle));
-        let bytes = written
-            .map_err(|errors| Error::Pattern(errors.into_iter().take(1).map(|(_, error)| error.message).collect()))?;
-        self.layer = Some([Layer { bundle: Bundle::from_bytes(bytes)?, mode: Mode::Enforce }]);
+        self.layer = Some(build(&part, self.layer.as_ref())?);
         Ok(())
     }
+}
+
+/// Takes the automata that `known` has from there.
+pub(super) fn build(policy: &Policy, known: Option<&[Layer; 1]>) -> Result<[Layer; 1], Error> {
+    let bytes = known
+        .map_or_else(|| bundle::write(policy), |[layer]| bundle::rewrite(policy, &layer.bundle))
+        .map_err(|errors| Error::Pattern(errors.into_iter().take(1).map(|(_, error)| error.message).collect()))?;
+    Ok([Layer { bundle: Bundle::from_bytes(bytes)?, mode: Mode::Enforce }])
 }
 
 impl<'a> Seen<'a> {

@@ -12,7 +12,7 @@ use gatec_gate::{Arena, Context, Decision, Layer, action::Action, decide};
 use serde::Serialize;
 
 use super::Error;
-use super::part::Part;
+use super::part::{self, Part};
 use super::proof::Machine;
 use crate::diagnostic::Diagnostics;
 use crate::load::Loader;
@@ -51,7 +51,10 @@ struct Source {
     policy: crate::bundle::Policy,
     programs: Programs,
     records: Vec<OnceLock<Result<Vec<u8>, String>>>,
+    /// It grows on all cores while it is locked, so no job of theirs may wait for it. Such jobs need the `whole`.
     part: Mutex<Part>,
+    whole: OnceLock<[Layer; 1]>,
+    /// Sorted by id.
     commitments: Vec<Commitment>,
     sources: Sources,
 }
@@ -69,15 +72,30 @@ impl Policy {
     /// Examples are not tried: a change that breaks one is still worth explaining.
     pub(super) fn from_loader(loader: Loader) -> Result<Policy, Diagnostics> {
         let Loader { sources, mut report, documents, askers, .. } = loader;
-        let lower::Lowered { policy, commitments, .. } = lower::lower(&documents, &askers, &sources, &mut report);
+        let lower::Lowered { policy, mut commitments, .. } = lower::lower(&documents, &askers, &sources, &mut report);
         if report.errors() > 0 {
             return Err(report.finish(&sources));
         }
         let own_programs = policy.programs.clone();
         let records = policy.patterns.sources.iter().map(|_| OnceLock::new()).collect();
         let programs = Programs::new(own_programs.clone());
-        let source = Source { policy, programs, records, part: Mutex::default(), commitments, sources };
+        commitments.sort_by(|a, b| a.id.cmp(&b.id));
+        let (part, whole) = Default::default();
+        let source = Source { policy, programs, records, part, whole, commitments, sources };
         Ok(Policy { content: Content::Source(Box::new(source)), own_programs, locations: None })
+    }
+
+    /// Compiles all the rules of each, after which calls can be tried in parallel. Each lends its automata to the next.
+    pub(super) fn compile_all<'p>(policies: impl Iterator<Item = &'p Policy>) -> Result<(), Error> {
+        let mut last = None;
+        for policy in policies {
+            let Content::Source(source) = &policy.content else { continue };
+            if source.whole.get().is_none() {
+                source.whole.set(part::build(&source.policy, last)?).ok();
+            }
+            last = source.whole.get();
+        }
+        Ok(())
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -142,7 +160,8 @@ impl Policy {
 
     fn commitment(&self, id: &str) -> Option<(&Commitment, &Sources)> {
         let Content::Source(source) = &self.content else { return None };
-        Some((source.commitments.iter().find(|commitment| commitment.id == id)?, &source.sources))
+        let at = source.commitments.binary_search_by(|commitment| commitment.id.as_str().cmp(id)).ok()?;
+        Some((&source.commitments[at], &source.sources))
     }
 
     pub(super) fn location(&self, id: &str) -> Option<Location> {
@@ -166,6 +185,9 @@ impl Policy {
         let arena = Arena::default();
         match &self.content {
             Content::Bundle(layer) => Ok(read(&decide(&arena, &layer[..], action, context)?)),
+            Content::Source(source) if let Some(whole) = source.whole.get() => {
+                Ok(read(&decide(&arena, whole, action, context)?))
+            }
             Content::Source(source) => {
                 let mut part = source.part.lock().unwrap_or_else(PoisonError::into_inner);
                 let layer = part.for_call(&source.policy, &source.programs, action, context)?;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gatec_gate::action::Action;
 use gatec_gate::host::{Empty, FileKind, Host};
 use gatec_gate::rule::{AutomatonId, FailMode, Matcher, Mode, Rule, Verdict};
@@ -114,6 +114,8 @@ pub(crate) struct Outcome<'a> {
     pub hits: Vec<Hit<'a>>,
     /// Those that were used and did not come from the call.
     pub facts: Facts,
+    /// As [`gatec_gate::Decision::tests`].
+    pub tests: usize,
 }
 
 /// The machine that a call is tried on.
@@ -139,16 +141,22 @@ pub(crate) struct Side<'a> {
     pub policies: Vec<&'a Policy>,
     /// By policy, then by id.
     pub entries: Vec<Entry<'a>>,
+    /// The ids of the rules that only observe.
+    pub observed: HashSet<&'a str>,
 }
 
 impl<'a> Side<'a> {
     pub fn new(policies: &[&'a Policy]) -> Result<Self, Error> {
-        let mut entries = Vec::new();
+        let (mut entries, mut observed) = (Vec::new(), HashSet::default());
         for policy in policies {
-            let enforced = policy.rules()?.into_iter().filter(|rule| rule.mode == Mode::Enforce);
-            entries.extend(enforced.map(|rule| Entry { policy, rule }));
+            for rule in policy.rules()? {
+                match rule.mode {
+                    Mode::Enforce => entries.push(Entry { policy, rule }),
+                    Mode::Observe => _ = observed.insert(rule.id.as_str()),
+                }
+            }
         }
-        Ok(Side { policies: policies.to_vec(), entries })
+        Ok(Side { policies: policies.to_vec(), entries, observed })
     }
 
     pub fn find(&self, policy: &Policy, id: &str) -> Option<Entry<'a>> {
@@ -158,15 +166,21 @@ impl<'a> Side<'a> {
         at.ok().map(|at| self.entries[at])
     }
 
+    /// The first rule with this id in any of the policies.
+    pub fn named(&self, id: &str) -> Option<Entry<'a>> {
+        self.policies.iter().find_map(|policy| self.find(policy, id))
+    }
+
     pub fn try_call(&self, call: &Call, ground: Ground) -> Result<Outcome<'a>, Error> {
         let Layout { workspace, home } = if ground == Ground::Empty { Layout::APART } else { ELSEWHERE };
         let (action, facts) = call.clone().into_action(workspace).unwrap_or_else(|_| (Action::default(), Facts::new()));
         let host: &dyn Host = if ground == Ground::Empty { &Empty } else { &Bare };
         let harness = facts.get("harness").map(String::as_str);
         let context = Context { workspace, home, harness, facts: &facts, host, typed_input_escapes: false };
-        let (mut hits, mut used) = (Vec::new(), Facts::new());
+        let (mut hits, mut used, mut tests) = (Vec::new(), Facts::new(), 0);
         for policy in &self.policies {
             policy.decide(&action, &context, |decision| {
+                tests += decision.tests;
                 used.extend(decision.facts.clone());
                 hits.extend(decision.findings.iter().filter_map(|found| {
                     Some(Hit { entry: self.find(policy, &found.rule.id)?, cause: found.cause, outcome: found.outcome })
@@ -179,6 +193,6 @@ impl<'a> Side<'a> {
         };
         let certain = strictest(false);
         let judged = hits.iter().any(|hit| hit.cause == Cause::JudgeUnavailable && hit.entry.severity() > certain);
-        Ok(Outcome { fate: Fate { verdict: strictest(true), certain, judged }, hits, facts: used })
+        Ok(Outcome { fate: Fate { verdict: strictest(true), certain, judged }, hits, facts: used, tests })
     }
 }

@@ -9,7 +9,7 @@ use super::Written;
 use crate::diagnostic::Problem;
 use crate::diagnostic::words::quote;
 use crate::diff::cover::Cover;
-use crate::diff::side::{Entry, Ground, Side};
+use crate::diff::side::{Entry, Ground, Outcome, Side};
 use crate::diff::witness::sketch;
 use crate::diff::{Error, Policy};
 
@@ -18,8 +18,9 @@ const MAX_SAMPLED: usize = 1_000;
 const MAX_PROOFS: usize = 20;
 const STEPS_OF_A_PROOF: usize = 20_000;
 const MAX_COVERS: usize = 6;
-/// Thousands of rules that all match one another's samples would cost their number squared.
-const MAX_FINDINGS_A_RULE: usize = 50;
+/// In tests of a rule on an effect. Thousands of rules that meet one another's samples would cost their number squared.
+const MAX_WORK: usize = 500_000;
+const WORK_OF_A_FINDING: usize = 10;
 
 /// What a rule's sample calls show.
 struct Sampled<'a> {
@@ -27,14 +28,14 @@ struct Sampled<'a> {
     fires: bool,
     /// Rules that stop each sample that it stops, or none.
     covers: Vec<Entry<'a>>,
-    findings: usize,
+    work: usize,
 }
 
 fn sample<'a>(side: &Side<'a>, entry: Entry<'a>) -> Result<Sampled<'a>, Error> {
-    let mut sampled = Sampled { entry, fires: false, covers: Vec::new(), findings: 0 };
+    let mut sampled = Sampled { entry, fires: false, covers: Vec::new(), work: 0 };
     for call in sketch::of_rule(entry.rule, entry.policy) {
-        let hits = side.try_call(&call, Ground::Empty)?.hits;
-        sampled.findings += hits.len();
+        let Outcome { hits, tests, .. } = side.try_call(&call, Ground::Empty)?;
+        sampled.work += tests + WORK_OF_A_FINDING * hits.len();
         if !hits.iter().any(|hit| hit.entry.is(&entry)) {
             continue;
         }
@@ -61,13 +62,13 @@ pub(super) fn problems(policy: &Policy, written: &[Written]) -> Result<Vec<Probl
     };
     // Of two that cover each other, the later is reported.
     let linted = Vec::from_iter(written.iter().rev().filter(is_linted).take(MAX_SAMPLED));
-    let (mut suspects, mut findings, mut rest) = (Vec::new(), 0, &linted[..]);
-    while !rest.is_empty() && findings <= MAX_FINDINGS_A_RULE * MAX_SAMPLED && suspects.len() < MAX_PROOFS {
+    let (mut suspects, mut work, mut rest) = (Vec::new(), 0, &linted[..]);
+    while !rest.is_empty() && work <= MAX_WORK && suspects.len() < MAX_PROOFS {
         let batch;
         (batch, rest) = rest.split_at((linted.len() - rest.len()).clamp(16, 128).min(rest.len()));
         let samples = batch.par_iter().map(|written| sample(&side, Entry { policy, rule: written.rule }));
         for sampled in samples.collect::<Result<Vec<_>, _>>()? {
-            findings += sampled.findings;
+            work += sampled.work;
             suspects.extend((!sampled.fires || !sampled.covers.is_empty()).then_some(sampled));
         }
     }

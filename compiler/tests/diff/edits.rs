@@ -1,5 +1,7 @@
 //! Edits that people make, and exactly what is said of them.
 
+use gatec_compiler::diff::Direction;
+
 use crate::{diff, outline, policy};
 
 const SAME: &[(&str, &str)] = &[
@@ -165,4 +167,16 @@ fn among_many_rules_one_that_is_not_compiled_at_first_still_covers() {
     let with = |regex| rules(&format!("- {{id: last, statement: No., match: {{commands: '{regex}'}}}}"));
     assert_eq!(outline(&diff(&with("tool42 wipe all"), &rules(""))), "");
     assert_eq!(outline(&diff(&with("tool42 (wipe|drop)"), &rules(""))), "weaker last: tool42 drop");
+}
+
+#[test]
+fn many_changes_each_get_a_witness() {
+    let keys = ["run: tool-N", "paths: dir-N/**", "commands: word-N-", "hosts: host-N.example.com"];
+    let rule =
+        |n: usize| format!("{{id: r-{n}, statement: Never., match: {{{}}}}}", keys[n % 4].replace('N', &n.to_string()));
+    let [old, new] =
+        [0..80, 10..100].map(|numbers| format!("commitments: [{}]", Vec::from_iter(numbers.map(rule)).join(", ")));
+    let changes = diff(&old, &new);
+    let count = |direction| changes.iter().filter(|it| it.direction == direction && it.witness.is_some()).count();
+    assert_eq!((count(Direction::Weaker), count(Direction::Stricter), changes.len()), (10, 20, 30));
 }
