@@ -52,17 +52,52 @@ impl Tail {
 
     /// Visits the events that have been added since the last time.
     pub fn read(&mut self, mut visit: impl FnMut(Event)) -> io::Result<()> {
-        if if_present(fs::metadata(&self.log.folder))?.is_none() {
-            return Ok(());
-        }
-        let segments = self.log.lock().and_then(|_lock| self.log.remaining(self.at.as_ref()))?;
-        for (file, at) in segments.into_iter().flatten().filter(|(_, at)| !at.head.is_empty()) {
+        self.try_read(|event| {
+            visit(event);
+            Ok(())
+        })
+    }
+
+    /// As [`read`](Self::read), until `visit` fails.
+    pub fn try_read(&mut self, mut visit: impl FnMut(Event) -> io::Result<()>) -> io::Result<()> {
+        for (file, at) in self.unread()? {
+            let mut outcome = Ok(());
             scan(&file, self.at.insert(at), Damage::Nothing, |event, _| {
-                visit(event);
-                ControlFlow::Continue(())
+                outcome = visit(event);
+                if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })?;
+            outcome?;
         }
         Ok(())
+    }
+
+    /// The newest `limit` of those events that are wanted, from the oldest. Older ones are passed over unread.
+    pub fn newest(&mut self, limit: usize, is_wanted: impl Fn(&Event) -> bool) -> io::Result<Vec<Event>> {
+        let (mut events, mut end) = (Vec::new(), None);
+        for (mut file, at) in self.unread()?.into_iter().rev() {
+            let mut bytes = Vec::new();
+            file.seek(SeekFrom::Start(at.offset))?;
+            file.read_to_end(&mut bytes)?;
+            let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+            end.get_or_insert(Cursor { offset: at.offset + whole as u64, ..at });
+            let lines = bytes[..whole].rsplit(|&byte| byte == b'\n');
+            let found = lines.filter_map(|line| serde_json::from_slice(text_of(line)).ok()).filter(&is_wanted);
+            events.extend(found.take(limit - events.len()));
+            if events.len() == limit {
+                break;
+            }
+        }
+        self.at = end.or(self.at.take());
+        events.reverse();
+        Ok(events)
+    }
+
+    fn unread(&self) -> io::Result<Vec<(File, Cursor)>> {
+        if if_present(fs::metadata(&self.log.folder))?.is_none() {
+            return Ok(Vec::new());
+        }
+        let segments = self.log.lock().and_then(|_lock| self.log.remaining(self.at.as_ref()))?;
+        Ok(segments.into_iter().flatten().filter(|(_, at)| !at.head.is_empty()).collect())
     }
 }
 
@@ -133,6 +168,10 @@ impl Log {
     }
 }
 
+fn text_of(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}
+
 /// Visits the events in whole lines from `at`, with their sizes, and moves `at` past them.
 fn scan(
     file: &File,
@@ -145,7 +184,7 @@ fn scan(
     let (mut line, mut time) = (Vec::new(), Timestamp::now());
     while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
         at.offset += line.len() as u64;
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        let text = text_of(&line);
         let loss = || loss_of_one(format!("{}{}", at.head, at.offset).as_bytes(), time, "a line of the log is damaged");
         let event =
             serde_json::from_slice(text).ok().or_else(|| (damage == Damage::Loss && !text.is_empty()).then(loss));

@@ -56,6 +56,21 @@ fn a_reader_follows_across_rotations_without_moving_the_shipped_cursor() {
 }
 
 #[test]
+fn the_newest_are_found_across_segments_and_reading_goes_on_after_them() {
+    for (limit, expected) in [(0, &[][..]), (3, &[10, 15, 20]), (9, &[0, 5, 10, 15, 20])] {
+        let (_folder, log) = small_log();
+        append(&log, 0..22);
+        let mut tail = Tail::from_start(log.clone());
+        let newest = tail.newest(limit, |event| event.text("reason").unwrap().ends_with(['0', '5'])).unwrap();
+        assert_eq!(numbers(&newest), expected);
+        append(&log, 22..30);
+        let mut later = Vec::new();
+        tail.read(|event| later.push(event)).unwrap();
+        assert_eq!(numbers(&later), Vec::from_iter(22..30));
+    }
+}
+
+#[test]
 fn a_batch_comes_again_until_it_is_marked() {
     let (_folder, log) = small_log();
     append(&log, 0..2);

@@ -2,7 +2,6 @@
 
 mod print;
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -18,6 +17,8 @@ use super::sync::Connection;
 use crate::exit::{Exit, Failure, Outcome, warn};
 
 const POLL: Duration = Duration::from_millis(200);
+/// So many are held before they are printed.
+const BATCH: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -102,19 +103,19 @@ struct Listing {
 
 impl Listing {
     fn local(mut self, log: Log) -> Outcome {
-        let (mut newest, mut tail) = (VecDeque::new(), Tail::from_start(log));
+        let (mut batch, mut tail) = (Vec::new(), Tail::from_start(log));
         loop {
-            tail.read(|event| {
-                newest.extend(self.query.matches(&event).then_some(event));
-                if self.limit.is_some_and(|limit| newest.len() > limit) {
-                    newest.pop_front();
-                }
-            })?;
-            self.printer.print(newest.drain(..))?;
+            match self.limit.take() {
+                Some(limit) => batch = tail.newest(limit, |event| self.query.matches(event))?,
+                None => tail.try_read(|event| {
+                    batch.extend(self.query.matches(&event).then_some(event));
+                    if batch.len() < BATCH { Ok(()) } else { self.printer.print(batch.drain(..)) }
+                })?,
+            }
+            self.printer.print(batch.drain(..))?;
             if !self.follow {
                 return Ok(Exit::Success);
             }
-            self.limit = None;
             std::thread::sleep(POLL);
         }
     }
