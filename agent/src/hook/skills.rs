@@ -50,9 +50,8 @@ impl Exchange<'_> {
         let abilities = self.hook.harness.abilities();
         let mut names: Vec<String> = match named_by(action) {
             Some(name) if abilities.takes_skill_aliases => {
-                let skills = self.skills_on_disk();
-                let names = skills.iter().filter(|skill| skill.is_called(name)).flat_map(Skill::names);
-                names.filter(|other| *other != name).map(str::to_owned).collect()
+                let skills = catalog::called(&self.skill_folders(), name);
+                skills.iter().flat_map(Skill::names).filter(|other| *other != name).map(str::to_owned).collect()
             }
             None if abilities.reads_skills => read_by(action).map(str::to_owned).collect(),
             _ => return Vec::new(),
@@ -70,16 +69,14 @@ impl Exchange<'_> {
     }
 
     #[cold]
-    fn skills_on_disk(&self) -> Vec<Skill> {
-        let harness = self.hook.harness;
+    fn skill_folders(&self) -> Vec<PathBuf> {
         let mut folders: Vec<PathBuf> = Vec::new();
-        for folder in self.places().flat_map(|places| harness.skill_folders(&places)) {
+        for folder in self.places().flat_map(|places| self.hook.harness.skill_folders(&places)) {
             if !folders.contains(&folder) {
                 folders.push(folder);
             }
         }
-        let by_folder = harness.abilities().takes_skill_aliases || harness.abilities().reads_skills;
-        catalog::find(&folders, if by_folder { catalog::Naming::Folder } else { catalog::Naming::FrontMatter })
+        folders
     }
 
     /// Comes after the commitments. It can only add a question to their answer, never take one away.
@@ -90,13 +87,15 @@ impl Exchange<'_> {
         let (Some(settings), Some(name)) = (scene.features.skills, picked) else { return };
         let is_awaited = Ledger::follow(scene.session, |ledger| ledger.pick(name));
 
-        let mut known = self.skills_on_disk();
+        let by_folder = abilities.takes_skill_aliases || abilities.reads_skills;
+        let naming = if by_folder { catalog::Naming::Folder } else { catalog::Naming::FrontMatter };
+        let mut known = catalog::find(&self.skill_folders(), naming);
         let is_plain =
             known.iter().filter(|skill| skill.is_called(name)).map(|skill| skill.is_plain).min() == Some(true);
         known.extend(self.hook.harness.listed_skills(self.request));
         let task = Task::of(scene.session).unwrap_or_default();
         let is_allowed = |name: &str| is_allowed(scene, &loading(name, action));
-        let offer = Offer::new(name, catalog::tidy(known), task.prompts(), settings.candidates as usize, is_allowed);
+        let offer = Offer::new(name, catalog::tidy(known), task.prompts(), settings.candidates as usize, &is_allowed);
 
         let is_due = settings.mode == SkillMode::Ask && !is_awaited && !offer.candidates().is_empty();
         let choice = match &mut reply.answer {

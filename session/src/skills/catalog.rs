@@ -1,10 +1,10 @@
 //! The skills that a harness has, and what each is for.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use gatec_gate::secrets::mask;
 use gatec_gate::text::clip;
 use serde::Deserialize;
@@ -71,23 +71,8 @@ impl Skill {
         self.names().any(|own| own == name)
     }
 
-    /// `None` if `folder` holds no skill.
-    pub fn read(folder: &Path, naming: Naming) -> Option<Skill> {
-        let path = folder.join(FILE);
-        // To open a pipe would wait for ever.
-        let file = path.is_file().then(|| File::open(path).ok())??;
-        let mut bytes = Vec::new();
-        file.take(MAX_HEAD_BYTES).read_to_end(&mut bytes).ok()?;
-        Some(Skill::parse(folder.file_name()?.to_str()?, &String::from_utf8_lossy(&bytes), naming))
-    }
-
     fn parse(folder: &str, text: &str, naming: Naming) -> Skill {
-        let mut lines = text.trim_start_matches('\u{FEFF}').trim_start().lines().peekable();
-        let is_fence = |line: &&str| line.trim_end() == "---";
-        let head: Vec<_> = match lines.next_if(is_fence) {
-            Some(_) => lines.by_ref().take_while(|line| !is_fence(line)).collect(),
-            None => Vec::new(),
-        };
+        let (head, lines) = split(text);
         let fields = front_matter(&head);
         let field = |key| fields.get(key).and_then(Value::as_str).map(str::trim).filter(|text| !text.is_empty());
         let first_line = lines.map(|line| line.trim_start_matches('#').trim()).find(|line| !line.is_empty());
@@ -114,34 +99,72 @@ fn front_matter(lines: &[&str]) -> Map<String, Value> {
     })
 }
 
+/// The lines of the front matter, and those after it.
+fn split(text: &str) -> (Vec<&str>, impl Iterator<Item = &str>) {
+    let mut lines = text.trim_start_matches('\u{FEFF}').trim_start().lines().peekable();
+    let is_fence = |line: &&str| line.trim_end() == "---";
+    let head = match lines.next_if(is_fence) {
+        Some(_) => lines.by_ref().take_while(|line| !is_fence(line)).collect(),
+        None => Vec::new(),
+    };
+    (head, lines)
+}
+
 /// The skills in `folders` and their subfolders, in that order.
 pub fn find(folders: &[PathBuf], naming: Naming) -> Vec<Skill> {
-    let (mut skills, mut budget) = (Vec::new(), MAX_ENTRIES);
-    for folder in folders {
-        walk(folder, MAX_DEPTH, naming, &mut budget, &mut skills);
-    }
+    let mut skills = Vec::new();
+    each_file(folders, naming, |folder, text| skills.push(Skill::parse(folder, text, naming)));
     skills
 }
 
-fn walk(folder: &Path, depth: usize, naming: Naming, budget: &mut usize, skills: &mut Vec<Skill>) {
-    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().take(*budget).collect();
-    *budget -= entries.len();
-    entries.sort_by_cached_key(fs::DirEntry::file_name);
-    for path in entries.iter().map(fs::DirEntry::path) {
-        match Skill::read(&path, naming) {
-            Some(skill) => skills.push(skill),
-            // Where a folder names its skill, the harness looks no deeper.
-            None if depth > 1 && matches!(naming, Naming::FrontMatter) => {
-                walk(&path, depth - 1, naming, budget, skills);
-            }
+/// Those that [`find`] gives by their folders, and that have `name` as either of theirs.
+pub fn called(folders: &[PathBuf], name: &str) -> Vec<Skill> {
+    // YAML can spell such a name in another way only with an escape or a tag.
+    let is_simple = !name.contains(|c: char| c.is_whitespace() || c == '\'');
+    let may_spell = |line: &&str| !is_simple || line.contains(name) || line.contains(['\\', '!']);
+    let mut skills = Vec::new();
+    each_file(folders, Naming::Folder, |folder, text| {
+        if folder == name || split(text).0.iter().any(may_spell) {
+            skills.extend(Some(Skill::parse(folder, text, Naming::Folder)).filter(|skill| skill.is_called(name)));
+        }
+    });
+    skills
+}
+
+/// Visits the name of each skill's folder, and the start of its file.
+fn each_file(folders: &[PathBuf], naming: Naming, mut visit: impl FnMut(&str, &str)) {
+    // Where a folder names its skill, the harness looks no deeper.
+    let depth = if matches!(naming, Naming::Folder) { 1 } else { MAX_DEPTH };
+    let mut budget = MAX_ENTRIES;
+    folders.iter().for_each(|folder| walk(folder, depth, &mut budget, &mut visit));
+}
+
+fn walk(folder: &Path, depth: usize, budget: &mut usize, visit: &mut dyn FnMut(&str, &str)) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(*budget);
+    let mut names = Vec::from_iter(entries.map(|entry| entry.file_name()));
+    *budget -= names.len();
+    names.sort_unstable();
+    for name in names {
+        let path = folder.join(&name);
+        match name.to_str().zip(start_of(&path.join(FILE))) {
+            Some((name, bytes)) => visit(name, &String::from_utf8_lossy(&bytes)),
+            None if depth > 1 => walk(&path, depth - 1, budget, visit),
             None => {}
         }
     }
 }
 
+fn start_of(file: &Path) -> Option<Vec<u8>> {
+    // To open a pipe would wait for ever.
+    let size = fs::metadata(file).ok().filter(fs::Metadata::is_file)?.len().min(MAX_HEAD_BYTES);
+    let mut bytes = Vec::with_capacity(size as usize);
+    File::open(file).ok()?.take(size).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
 /// One skill for each name, the first, with a description that is fit to show.
 pub fn tidy(skills: Vec<Skill>) -> Vec<Skill> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let is_name = |name: &str| (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && one_line(name) == name;
     let named = skills.into_iter().filter(|skill| is_name(&skill.name) && seen.insert(skill.name.clone()));
     let shown = |skill: Skill| Skill {
@@ -186,6 +209,20 @@ mod tests {
         for head in ["allowed-tools: Bash\n---", "description: a: b\nhooks:\n  Stop: []\n---", "name: cut-off"] {
             assert!(!parse(&format!("---\n{head}\nBody")).is_plain, "{head}");
         }
+    }
+
+    #[test]
+    fn a_skill_is_found_by_its_other_name_however_yaml_spells_it() {
+        let root = tempfile::tempdir().unwrap();
+        let spellings =
+            ["tidy", "'tidy'", r#""t\x69dy""#, "\"ti\\\n  dy\"", ">-\n  tidy", "a\n  b", "'it''s'", "untidy"];
+        for (at, spelling) in spellings.iter().enumerate() {
+            fs::create_dir(root.path().join(format!("s{at}"))).unwrap();
+            fs::write(root.path().join(format!("s{at}/{FILE}")), format!("---\nname: {spelling}\n---\ntidy")).unwrap();
+        }
+        let folders = |name| Vec::from_iter(called(&[root.path().into()], name).into_iter().map(|skill| skill.name));
+        assert_eq!(folders("tidy"), ["s0", "s1", "s2", "s3", "s4"]);
+        assert_eq!(["a b", "it's", "s7"].map(folders), [["s5"], ["s6"], ["s7"]]);
     }
 
     #[test]

@@ -14,14 +14,15 @@ use super::{Choice, Outcome, Skill};
 const SHOWN_CHARS: usize = 160;
 const MAX_REPLY_CHARS: usize = 2000;
 
-pub struct Offer {
+pub struct Offer<'a> {
     pub picked: Skill,
-    /// Every other skill that the model may load, from the best fit.
-    others: Vec<Skill>,
-    /// How many of them are shown.
-    limit: usize,
+    /// Those that are shown, from the best fit.
+    candidates: Vec<Skill>,
     /// The first of them fits the task better than the model's pick.
     is_outdone: bool,
+    /// A person may still name one of these. It takes a decision to know whether one is allowed, so few are asked about.
+    unshown: Vec<Skill>,
+    allowed: &'a dyn Fn(&str) -> bool,
 }
 
 /// What came of a question in the harness's own UI.
@@ -36,15 +37,15 @@ pub enum Reply {
     Nobody,
 }
 
-impl Offer {
+impl<'a> Offer<'a> {
     /// `prompts` go from the oldest. A skill that is not `allowed` is never offered.
     pub fn new(
         name: &str,
         mut skills: Vec<Skill>,
         prompts: &[String],
         limit: usize,
-        allowed: impl Fn(&str) -> bool,
-    ) -> Offer {
+        allowed: &'a dyn Fn(&str) -> bool,
+    ) -> Self {
         let named = skills.iter().position(|skill| skill.name == name);
         let at = named.or_else(|| skills.iter().position(|skill| skill.is_called(name))).unwrap_or_else(|| {
             skills.push(Skill::new(&clip(&one_line(name), SHOWN_CHARS), ""));
@@ -54,19 +55,22 @@ impl Offer {
         let index = Index::new(&skills);
         // Among skills that fit the task alike, those that resemble the model's pick come first.
         let (fit, likeness) = (index.scores(prompts), index.scores(&[&picked.name, &picked.description]));
-        let is_open = |other: usize, skill: &Skill| other != at && !skill.is_manual && skill.names().all(&allowed);
-        let mut others: Vec<_> = skills.into_iter().enumerate().filter(|(at, skill)| is_open(*at, skill)).collect();
+        let is_open = |(other, skill): &(usize, Skill)| *other != at && !skill.is_manual;
+        let mut others: Vec<_> = skills.into_iter().enumerate().filter(is_open).collect();
         others.sort_by(|(a, _), (b, _)| fit[*b].total_cmp(&fit[*a]).then(likeness[*b].total_cmp(&likeness[*a])));
-        let is_outdone = others.first().is_some_and(|(best, _)| fit[*best] > fit[at]);
-        Offer { picked, others: others.into_iter().map(|(_, skill)| skill).collect(), limit, is_outdone }
+        let mut others = others.into_iter();
+        let shown = Vec::from_iter(others.by_ref().filter(|(_, skill)| skill.names().all(allowed)).take(limit));
+        let is_outdone = shown.first().is_some_and(|(best, _)| fit[*best] > fit[at]);
+        let [candidates, unshown] = [shown.into_iter(), others].map(|some| some.map(|(_, skill)| skill).collect());
+        Offer { picked, candidates, is_outdone, unshown, allowed }
     }
 
     pub fn candidates(&self) -> &[Skill] {
-        &self.others[..self.limit.min(self.others.len())]
+        &self.candidates
     }
 
     fn better(&self) -> Option<&Skill> {
-        self.others.first().filter(|_| self.is_outdone)
+        self.candidates.first().filter(|_| self.is_outdone)
     }
 
     pub fn choice(&self, outcome: Outcome) -> Choice {
@@ -126,7 +130,8 @@ impl Offer {
         if said.is_empty() || self.picked.is_called(name) {
             return (self.choice(Outcome::Kept), None);
         }
-        match self.others.iter().find(|skill| skill.is_called(name)) {
+        let mut others = self.candidates.iter().chain(&self.unshown);
+        match others.find(|skill| skill.is_called(name) && skill.names().all(self.allowed)) {
             Some(Skill { name, .. }) => (
                 Choice { switched_to: Some(name.clone()), ..self.choice(Outcome::Switched) },
                 Some(format!("The user chose the skill `{name}` in place of `{picked}`. Load `{name}` now.")),
@@ -159,7 +164,8 @@ mod tests {
             let (skills, prompt) = (Vec::from_iter((0..9).map(|n| Skill::new(&format!("s{n}"), &words()))), words());
             let [picked, forbidden, typed] = [(); 3].map(|()| format!("s{}", random.usize(..10)));
             let limit = random.usize(1..12);
-            let offer = Offer::new(&picked, skills.clone(), &[prompt], limit, |name| name != forbidden);
+            let allowed = |name: &str| name != forbidden;
+            let offer = Offer::new(&picked, skills.clone(), &[prompt], limit, &allowed);
             let (choice, denial) = offer.settle(Reply::Answer { text: typed.clone() });
 
             let open =

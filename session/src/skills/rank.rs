@@ -1,7 +1,8 @@
 //! How well each skill fits a task: BM25 over names and descriptions. It needs no model, so it adds no wait.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Skill;
 
@@ -18,35 +19,57 @@ static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         .collect()
 });
 
-type Bag = HashMap<String, f64>;
+/// The weight of each term, by its number.
+type Bag = Vec<(usize, f64)>;
 
 pub(super) struct Index {
+    numbers: HashMap<String, usize>,
     documents: Vec<Bag>,
     /// In how many documents each term is.
-    spread: HashMap<String, usize>,
+    spread: Vec<usize>,
 }
 
 impl Index {
     pub fn new(skills: &[Skill]) -> Index {
-        let bag_of = |skill: &Skill| bag([(&*skill.name, NAME_WEIGHT), (&*skill.description, 1.0)]);
-        let documents: Vec<_> = skills.iter().map(bag_of).collect();
-        let mut spread = HashMap::new();
-        documents.iter().flat_map(Bag::keys).for_each(|term| *spread.entry(term.clone()).or_default() += 1);
-        Index { documents, spread }
+        let mut index = Index { numbers: HashMap::default(), documents: Vec::new(), spread: Vec::new() };
+        for skill in skills {
+            let mut bag = Bag::new();
+            for (text, weight) in [(&skill.name, NAME_WEIGHT), (&skill.description, 1.0)] {
+                each_term(text, |term| bag.push((index.number(term), weight)));
+            }
+            bag.sort_unstable_by_key(|(term, _)| *term);
+            let repeats = bag.chunk_by(|a, b| a.0 == b.0);
+            let bag = Bag::from_iter(repeats.map(|same| (same[0].0, total(same))));
+            bag.iter().for_each(|(term, _)| index.spread[*term] += 1);
+            index.documents.push(bag);
+        }
+        index
+    }
+
+    fn number(&mut self, term: &str) -> usize {
+        self.numbers.get(term).copied().unwrap_or_else(|| {
+            self.numbers.insert(term.to_owned(), self.spread.len());
+            self.spread.push(0);
+            self.spread.len() - 1
+        })
     }
 
     /// A score for each skill, which is 0 if it has no word of `texts`. Later texts count for more.
     pub fn scores(&self, texts: &[impl AsRef<str>]) -> Vec<f64> {
-        let query = bag(texts.iter().rev().zip(0..).map(|(text, age)| (text.as_ref(), FADE.powi(age))));
-        let length = |document: &Bag| document.values().sum::<f64>();
+        let mut query = vec![0.0_f64; self.spread.len()];
+        for (text, age) in texts.iter().rev().zip(0..) {
+            each_term(text.as_ref(), |term| {
+                self.numbers.get(term).into_iter().for_each(|&term| query[term] += FADE.powi(age));
+            });
+        }
         let count = self.documents.len() as f64;
-        let usual = self.documents.iter().map(length).sum::<f64>() / count;
+        let usual = self.documents.iter().map(|document| total(document)).sum::<f64>() / count;
         let score = |document: &Bag| {
-            let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(document) / usual);
-            let shared = document.iter().filter_map(|(term, times)| {
+            let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * total(document) / usual);
+            let shared = document.iter().filter(|(term, _)| query[*term] > 0.0).map(|&(term, times)| {
                 let spread = self.spread[term] as f64;
                 let rarity = (1.0 + (count - spread + 0.5) / (spread + 0.5)).ln();
-                Some(query.get(term)?.min(1.0) * rarity * times * (SATURATION + 1.0) / (times + damping))
+                query[term].min(1.0) * rarity * times * (SATURATION + 1.0) / (times + damping)
             });
             // Rounded, so that the order of the sum decides no tie.
             (shared.fold(0.0, |sum, part| sum + part) * 1e6).round() / 1e6
@@ -55,30 +78,26 @@ impl Index {
     }
 }
 
-fn bag<'a>(texts: impl IntoIterator<Item = (&'a str, f64)>) -> Bag {
-    let mut bag = Bag::new();
-    for (text, weight) in texts {
-        terms(text).into_iter().for_each(|term| *bag.entry(term).or_default() += weight);
-    }
-    bag
+fn total(bag: &[(usize, f64)]) -> f64 {
+    bag.iter().map(|(_, weight)| weight).sum()
 }
 
 /// Stems of words, and pairs of characters in scripts that put no blanks between words.
-fn terms(text: &str) -> Vec<String> {
+fn each_term(text: &str, mut visit: impl FnMut(&str)) {
     let is_unspaced =
-        |c: &char| matches!(c, '\u{0E00}'..='\u{0EFF}' | '\u{3040}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}');
-    let letters: Vec<_> = text.to_lowercase().chars().collect();
-    let runs = letters.split(|c| !c.is_alphanumeric());
-    let mut terms = Vec::new();
-    for run in runs.flat_map(|run| run.chunk_by(|a, b| is_unspaced(a) == is_unspaced(b))) {
-        let word = String::from_iter(run);
-        if is_unspaced(&run[0]) {
-            terms.extend(run.windows(2).map(String::from_iter));
-        } else if !STOP_WORDS.contains(&*word) {
-            terms.push(stem(&word).to_owned());
+        |c: char| matches!(c, '\u{0E00}'..='\u{0EFF}' | '\u{3040}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}');
+    for mut rest in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
+        while let Some(first) = rest.chars().next() {
+            let run;
+            (run, rest) = rest.split_at(rest.find(|c| is_unspaced(c) != is_unspaced(first)).unwrap_or(rest.len()));
+            if is_unspaced(first) {
+                let pairs = run.char_indices().zip(run.char_indices().skip(1));
+                pairs.for_each(|((start, _), (at, second))| visit(&run[start..at + second.len_utf8()]));
+            } else if !STOP_WORDS.contains(run) {
+                visit(stem(run));
+            }
         }
     }
-    terms
 }
 
 fn stem(word: &str) -> &str {
@@ -106,7 +125,8 @@ mod tests {
             "debug debugging debugger",
             "release releases released",
         ] {
-            let stems = terms(forms);
+            let mut stems = Vec::new();
+            each_term(forms, |term| stems.push(term.to_owned()));
             assert!(stems.iter().all(|stem| *stem == stems[0]), "{stems:?}");
         }
     }
