@@ -28,6 +28,8 @@ pub(super) struct Rules {
     /// Its path in the worktree.
     path: Vec<u8>,
     survey: Survey,
+    /// In order. Listed only for a first snapshot, in which it answers for nearly every name.
+    tracked: Vec<Vec<u8>>,
     asked: Mutex<Asked>,
 }
 
@@ -73,18 +75,23 @@ impl<'a> Surveys<'a> {
 
 impl Rules {
     fn open(git: Git, path: &[u8], saved: Option<Survey>) -> Result<Rules> {
-        let mut survey = match saved.filter(|survey| survey.layout.is_current()) {
+        let saved = saved.filter(|survey| survey.layout.is_current());
+        let is_first = saved.is_none();
+        let mut survey = match saved {
             Some(survey) => survey,
             None => Survey { layout: Layout::ask(&git)?, index: 0, forced: 0, epoch: random() },
         };
         let (clock, mut asked) = (Clock::now(), Asked::default());
         let index = rustix::fs::stat(survey.layout.git_dir.join("index")).map(|stat| clock.stamp(&stat));
         let index = index.unwrap_or(Stamp::from_number(1));
+        let listing = is_first.then(|| git.start(&mut git.command(&["ls-files", "-z", "--cached"])?)).transpose()?;
         if !index.proves(Stamp::from_number(survey.index)) {
             survey.index = index.number();
             survey.note_forced(asked.forced.insert(list_forced(&git)?).1);
         }
-        Ok(Rules { git, path: path.to_vec(), survey, asked: Mutex::new(asked) })
+        let listing = listing.map(|listing| listing.output(b"")).transpose()?.unwrap_or_default();
+        let tracked = fields(&listing).map(<[u8]>::to_vec).collect();
+        Ok(Rules { git, path: path.to_vec(), survey, tracked, asked: Mutex::new(asked) })
     }
 
     fn to_save(&self) -> Survey {
@@ -109,6 +116,11 @@ impl Rules {
         const AT_ONCE: usize = 32;
         let start = if self.path.is_empty() { 0 } else { self.path.len() + 1 };
         let paths = Vec::from_iter(paths.iter().map(|path| &path[start..]));
+        let mut verdicts = vec![false; paths.len()];
+        let open = Vec::from_iter((0..paths.len()).filter(|&at| !lists(&self.tracked, paths[at], is_folder(at))));
+        if open.is_empty() {
+            return Ok(verdicts);
+        }
         let Asked { checker, forced } = &mut *self.asked.lock().unwrap_or_else(PoisonError::into_inner);
         let checker = match checker {
             Some(running) => running,
@@ -117,22 +129,28 @@ impl Rules {
                 checker.insert(self.git.start(command.env("GIT_FLUSH", "1"))?)
             }
         };
-        let mut verdicts = Vec::with_capacity(paths.len());
-        for paths in paths.chunks(AT_ONCE) {
-            verdicts.extend(match_patterns(checker, paths).ok_or_else(|| checker.failure())?);
+        let mut matched = Vec::new();
+        for some in open.chunks(AT_ONCE) {
+            let question = Vec::from_iter(some.iter().map(|&at| paths[at]));
+            let answers = match_patterns(checker, &question).ok_or_else(|| checker.failure())?;
+            matched.extend(some.iter().zip(answers).filter_map(|(&at, is_matched)| is_matched.then_some(at)));
         }
-        for (at, is_ignored) in verdicts.iter_mut().enumerate().filter(|(_, is_ignored)| **is_ignored) {
+        for at in matched {
             let (forced, _) = match forced {
                 Some(known) => known,
                 None => forced.insert(list_forced(&self.git)?),
             };
-            let start = [paths[at], &b"/"[..is_folder(at).into()]].concat();
-            let next = forced.get(forced.partition_point(|file| *file < start));
-            *is_ignored =
-                !next.is_some_and(|file| if is_folder(at) { file.starts_with(&start) } else { *file == start });
+            verdicts[at] = !lists(forced, paths[at], is_folder(at));
         }
         Ok(verdicts)
     }
+}
+
+/// Whether `files`, which are in order, have this file, or one in this folder.
+fn lists(files: &[Vec<u8>], path: &[u8], is_folder: bool) -> bool {
+    let start = [path, &b"/"[..is_folder.into()]].concat();
+    let next = files.get(files.partition_point(|file| *file < start));
+    next.is_some_and(|file| if is_folder { file.starts_with(&start) } else { *file == start })
 }
 
 impl Survey {

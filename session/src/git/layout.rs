@@ -31,6 +31,9 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn ask(git: &Git) -> Result<Layout> {
         let root = git.root();
+        // Only when it searches does Git refuse a repository that another user owns.
+        let search = git.start(&mut git.command(&["rev-parse"])?)?;
+        let config = git.start(&mut git.command(&["config", "--list", "--show-origin", "-z"])?)?;
         let mut command = git.command(&["rev-parse", "--git-dir", "--git-common-dir"])?;
         // Git passes over a `.git` that is not a repository, and must not go on to find an outer one.
         let places = git.start(command.env("GIT_DIR", ".git"))?.output(b"").map_err(|error| match error {
@@ -41,11 +44,10 @@ impl Layout {
         })?;
         let places = Vec::from_iter(places.trim_ascii_end().split(|&byte| byte == b'\n').map(as_path));
         let [git_dir, common_dir] = places[..] else { return Err(unexpected("rev-parse")) };
-        // Only when it searches does Git refuse a repository that another user owns.
-        git.run(&["rev-parse"])?;
+        search.output(b"")?;
         let (git_dir, common_dir) = (root.join(git_dir), root.join(common_dir).canonicalize().at(common_dir)?);
 
-        let listing = git.run(&["config", "--list", "--show-origin", "-z"])?;
+        let listing = config.output(b"")?;
         let listing = Vec::from_iter(fields(&listing));
         let setting = |key: &str| {
             let mut entries = listing.chunks_exact(2).rev().filter_map(|entry| entry[1].strip_prefix(key.as_bytes()));

@@ -44,7 +44,7 @@ impl<'a> Objects<'a> {
     }
 
     pub fn have(&self, id: &Id) -> bool {
-        !id.is_none() && (self.have_loose(id) || self.packs.get_or_init(|| Packs::open(&self.folder)).have(id))
+        !id.is_none() && (self.packs.get_or_init(|| Packs::open(&self.folder)).have(id) || self.have_loose(id))
     }
 
     /// Whether a power cut has left it an empty file.
