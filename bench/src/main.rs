@@ -4,6 +4,7 @@ mod checkpoints;
 mod child;
 mod cold;
 mod collector;
+mod commands;
 mod compile;
 mod decide;
 mod diff;
@@ -72,8 +73,10 @@ enum Section {
     Skills,
     /// One changed rule, against one compile
     Diff,
-    /// Replay of a million calls
+    /// Replay, against `check --batch`
     Replay,
+    /// Each command, on a usual input and on ten times that
+    Commands,
     /// The hook with a checkpoint, against Git's plumbing
     Checkpoints,
     /// A change to 1,000 agents, and what 10,000 cost. Only when named, since it starts a cluster, as root
@@ -150,6 +153,7 @@ fn main() -> Result<()> {
         Section::Skills => skills::run(&bench),
         Section::Diff => diff::run(&bench),
         Section::Replay => replay::run(&bench),
+        Section::Commands => commands::run(&bench),
         Section::Checkpoints => checkpoints::run(&bench),
         Section::Fleet | Section::Collector if bench.args.sections.is_empty() => Ok(()),
         Section::Fleet => fleet::run(&bench),

@@ -11,7 +11,7 @@ use crate::rules::Kind;
 use crate::timing::seconds;
 use crate::{Bench, child};
 
-const CALLS: usize = 1_000_000;
+const CALLS: usize = 100_000;
 const FEW_CALLS: usize = 10_000;
 
 pub fn run(bench: &Bench) -> Result<()> {
