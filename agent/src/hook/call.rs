@@ -35,7 +35,7 @@ impl Exchange<'_> {
             return self.refuse(action, stack.mode(), format_args!("the call to {} names no {missing}", action.tool));
         }
         let scene = self.scene(&stack).filter(|_| action.command.as_deref() != Some(PROBE));
-        if let Some(reply) = scene.and_then(|scene| self.intercept(scene, call)) {
+        if let Some(reply) = scene.and_then(|scene| self.intercept(scene)) {
             return reply;
         }
         let home = self.setup.user_home.to_string_lossy();

@@ -21,7 +21,7 @@ impl Exchange<'_> {
 
     /// Comes before the commitments. A reply from here is the call's.
     #[cold]
-    pub(super) fn intercept(&self, scene: Scene, _call: &Call) -> Option<Reply> {
+    pub(super) fn intercept(&self, scene: Scene) -> Option<Reply> {
         scene.remember_origin();
         self.withdraw_clearances(scene);
         self.hold_call(scene)

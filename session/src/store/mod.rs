@@ -1,21 +1,23 @@
 //! The files that hold what is known about an agent's session. Parallel hooks share them safely.
 //!
 //! A session's own file is one JSON line, then a byte for each call that was answered and each step that began.
-//! Appends need no lock. All else is in parts: files beside it, which are opened only when needed, and locked.
+//! Appends need no lock. All else is in [`parts`].
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+mod parts;
+
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
 use gatec_gate::event::SessionEnd;
 use gatec_gate::rule::Verdict;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::parts::Turn;
 use crate::audit::Subject;
-use crate::files::{if_present, open_private};
+use crate::files::open_private;
 
 const VERSION: u32 = 1;
 const STEP: u8 = b'/';
@@ -44,25 +46,6 @@ impl Record {
 
     pub fn under(self, audit: Option<Box<Subject>>) -> Record {
         Record { audit, ..self }
-    }
-}
-
-/// A part's JSON.
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    v: u32,
-    data: T,
-}
-
-/// Held by one process at a time.
-pub struct Turn {
-    _lock: File,
-    path: PathBuf,
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        fs::remove_file(&self.path).ok();
     }
 }
 
@@ -156,107 +139,12 @@ impl Session {
             .map(|verdict| marks.iter().filter(|&&byte| byte == mark(verdict)).count() as u64);
         SessionEnd { allowed, warned, asked, blocked }
     }
-
-    /// Keeps `text` for the model until the next result.
-    pub fn leave_note(&self, text: &str) {
-        self.lock("notes").and_then(|mut file| file.write_all(format!("{text}\n").as_bytes())).ok();
-    }
-
-    pub fn take_notes(&self) -> Option<String> {
-        let file = self.lock_existing("notes").ok()??;
-        let notes = io::read_to_string(&file).ok().filter(|notes| !notes.is_empty())?;
-        file.set_len(0).ok();
-        Some(notes.trim_end().to_owned())
-    }
-
-    /// A part that holds one value. One that is absent, or that a crash has damaged, is the default.
-    pub fn read<T: Default + DeserializeOwned>(&self, part: &str) -> io::Result<T> {
-        self.lock_existing(part)?.as_ref().map_or_else(|| Ok(T::default()), value_in)
-    }
-
-    pub fn update<T, R>(&self, part: &str, change: impl FnOnce(&mut T) -> R) -> io::Result<R>
-    where
-        T: Default + Serialize + DeserializeOwned,
-    {
-        let file = open_private(&self.part(part)?, OpenOptions::new().read(true).write(true).create(true))?;
-        file.lock()?;
-        let mut data = value_in(&file)?;
-        let result = change(&mut data);
-        // Written over the old bytes: emptying a file first makes ext4 wait for the disk.
-        let json = serde_json::to_vec(&Versioned { v: VERSION, data })?;
-        file.write_all_at(&json, 0).and_then(|()| file.set_len(json.len() as u64))?;
-        Ok(result)
-    }
-
-    /// For a value that seldom changes. One that is there already costs no lock, and is not parsed.
-    pub fn set<T: Default + Serialize + DeserializeOwned>(&self, part: &str, data: T) -> io::Result<()> {
-        let json = serde_json::to_vec(&Versioned { v: VERSION, data: &data })?;
-        let mut saved = vec![0; json.len() + 1];
-        match File::open(self.part(part)?).and_then(|mut file| file.read(&mut saved)) {
-            Ok(length) if saved[..length] == json => Ok(()),
-            _ => self.update(part, |saved| *saved = data),
-        }
-    }
-
-    /// Adds to a part that holds many values, a line each. It is emptied when it passes `limit` bytes.
-    pub fn file_under(&self, part: &str, key: &str, data: &impl Serialize, limit: u64) -> io::Result<()> {
-        let mut file = self.lock(part)?;
-        if file.metadata()?.len() > limit {
-            file.set_len(0)?;
-        }
-        let json = serde_json::to_string(&Versioned { v: VERSION, data })?;
-        file.write_all(format!("\n{key} {json}").as_bytes())
-    }
-
-    pub fn look_up<T: DeserializeOwned>(&self, part: &str, key: &str) -> io::Result<Option<T>> {
-        let bytes = self.lock_existing(part)?.as_ref().map(bytes_of).transpose()?.unwrap_or_default();
-        let label = format!("\n{key} ");
-        let line = memchr::memmem::rfind(&bytes, label.as_bytes()).map(|at| &bytes[at + label.len()..]);
-        Ok(line.and_then(|line| decode(line.split(|&byte| byte == b'\n').next()?)))
-    }
-
-    /// Waits while another process has the turn called `name`. `None` if one still does at `deadline`.
-    pub fn take_turn(&self, name: &str, deadline: Instant) -> io::Result<Option<Turn>> {
-        const PAUSE: Duration = Duration::from_millis(5);
-        let path = self.part(name)?;
-        let file = open_private(&path, OpenOptions::new().append(true).create(true))?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(Turn { _lock: file, path })),
-                Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(PAUSE),
-                Err(TryLockError::WouldBlock) => return Ok(None),
-                Err(TryLockError::Error(error)) => return Err(error),
-            }
-        }
-    }
-
-    /// Where a part is kept.
-    pub fn part(&self, name: &str) -> io::Result<PathBuf> {
-        self.path.as_ref().map(|path| path.with_extension(name)).ok_or_else(|| io::ErrorKind::NotFound.into())
-    }
-
-    fn lock(&self, part: &str) -> io::Result<File> {
-        let file = open_private(&self.part(part)?, OpenOptions::new().append(true).create(true))?;
-        file.lock().map(|()| file)
-    }
-
-    fn lock_existing(&self, part: &str) -> io::Result<Option<File>> {
-        let file = if_present(self.part(part).and_then(|path| OpenOptions::new().read(true).write(true).open(path)))?;
-        file.map(|file| file.lock().map(|()| file)).transpose()
-    }
 }
 
-fn bytes_of(mut file: &File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map(|_| bytes)
-}
-
-fn value_in<T: Default + DeserializeOwned>(file: &File) -> io::Result<T> {
-    Ok(decode(&bytes_of(file)?).unwrap_or_default())
-}
-
-fn decode<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
-    serde_json::from_slice(json).ok().filter(|part: &Versioned<T>| part.v == VERSION).map(|part| part.data)
+/// Through `take`, since a bare file would first be asked for its size and its position.
+fn bytes_of(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(4096);
+    file.take(u64::MAX).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 fn mark(verdict: Verdict) -> u8 {
@@ -306,19 +194,8 @@ fn read_record(file: &File, limit: usize) -> Option<(Record, usize)> {
 mod tests {
     use super::*;
 
-    fn open(folder: &Path) -> Session {
+    pub(super) fn open(folder: &Path) -> Session {
         Session::open(Some(folder.join("s")), false, || Record::new("/a".into(), "/a".into(), false))
-    }
-
-    #[test]
-    fn parallel_updates_lose_nothing() {
-        let folder = tempfile::tempdir().unwrap();
-        std::thread::scope(|scope| {
-            for _ in 0..8 {
-                scope.spawn(|| (0..20).for_each(|_| open(folder.path()).update("n", |n: &mut u32| *n += 1).unwrap()));
-            }
-        });
-        assert_eq!(open(folder.path()).read::<u32>("n").unwrap(), 160);
     }
 
     #[test]
@@ -331,17 +208,5 @@ mod tests {
         session.begin_step();
         assert_ne!(session.step(), first);
         assert_eq!(session.totals(), SessionEnd { allowed: 1, ..SessionEnd::default() });
-    }
-
-    #[test]
-    fn filed_values_survive_a_torn_line_and_stay_bounded() {
-        let folder = tempfile::tempdir().unwrap();
-        let session = open(folder.path());
-        session.lock("memo").unwrap().write_all(b"\na {\"v\":1,\"da").unwrap();
-        session.file_under("memo", "b", &2, 20).unwrap();
-        let found = |keys: [&str; 2]| keys.map(|key| session.look_up::<u32>("memo", key).unwrap());
-        assert_eq!(found(["a", "b"]), [None, Some(2)]);
-        session.file_under("memo", "c", &3, 20).unwrap();
-        assert_eq!(found(["b", "c"]), [None, Some(3)]);
     }
 }
