@@ -19,6 +19,9 @@ use crate::scene::Scene;
 /// One decision covers this many files, and nearly always clears them all.
 const AT_ONCE: usize = 64;
 
+/// DeepSeek Harness's plugin keeps it where the harness was started.
+const PLUGIN_LOG: &str = "write-gate.contradictions.jsonl";
+
 pub(crate) struct Bounds<'a> {
     layers: &'a [Layer],
     workspace: &'a str,
@@ -32,7 +35,8 @@ pub(crate) struct Bounds<'a> {
 impl<'a> Bounds<'a> {
     pub fn of(scene: Scene<'a>) -> Bounds<'a> {
         let keys = scene.setup.models().filter_map(|judge| judge.api_key_file);
-        let private = within(scene.workspace(), keys.chain([scene.setup.home.root().to_owned()]));
+        let logs = [scene.workspace(), Path::new(&scene.session.record.began_in)].map(|folder| folder.join(PLUGIN_LOG));
+        let private = within(scene.workspace(), keys.chain(logs).chain([scene.setup.home.root().to_owned()]));
         let (layers, home) = (&scene.stack.layers, scene.user_home());
         let stack = Vec::from_iter(layers.iter().map(|layer| (layer.bundle.digest().to_string(), layer.mode)));
         let digest =

@@ -184,3 +184,12 @@ fn a_restore_meets_the_commitments() {
         json!([done["undo"]])
     );
 }
+
+#[test]
+fn a_restore_leaves_the_plugins_log() {
+    let user = trusting();
+    answer(&user, "git_checkpoint", json!({}));
+    let [log, other] = ["app/write-gate.contradictions.jsonl", "app/other.jsonl"].map(|path| user.write(path, "{}\n"));
+    assert_eq!(user.run(&["checkpoint", "restore", "--yes"]).status, Some(0));
+    assert!(log.exists() && !other.exists());
+}
