@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
+
+use gatec_gate::input;
 
 use crate::diagnostic::words::{quote, suggest};
 use crate::diagnostic::{Place, Problem, Report};
@@ -101,29 +103,21 @@ impl Loader {
         self.seen.insert(real.to_owned(), None);
         self.inputs.push(shown.to_owned());
         let name = shown.display().to_string();
-        let mut bytes = Vec::new();
-        let room = MAX_POLICY_BYTES.saturating_sub(self.bytes) as u64 + 1;
+        let room = MAX_POLICY_BYTES.saturating_sub(self.bytes);
         let read = match &self.tree {
-            Some(tree) => tree(real).map(|found| bytes = found),
-            None => File::open(real).and_then(|file| file.take(room).read_to_end(&mut bytes)).map(drop),
+            Some(tree) => tree(real).and_then(|bytes| input::text(&bytes[..], room)),
+            None => File::open(real).and_then(|file| input::text(file, room)),
         };
-        if let Err(error) = read {
-            return self.report.add(Problem::error("unreadable", named_at, format!("cannot read {name}: {error}")));
-        }
-        if !self.has_room(&name, bytes.len()) {
-            return;
-        }
-        match String::from_utf8(bytes) {
+        match read {
             Ok(text) => {
                 self.chain.push(real.to_owned());
-                let document =
-                    self.parse(&name, &text, Some(Folder { root, real: parent(real), shown: parent(shown) }));
+                let document = self.text(&name, &text, Some(Folder { root, real: parent(real), shown: parent(shown) }));
                 self.seen.insert(real.to_owned(), document);
                 self.chain.pop();
             }
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => _ = self.has_room(&name, room + 1),
             Err(error) => {
-                let problem = Problem::error("unreadable", named_at, format!("{name} is not UTF-8 text: {error}"));
-                self.report.add(problem.hint("save it as UTF-8"));
+                self.report.add(Problem::error("unreadable", named_at, format!("cannot read {name}: {error}")))
             }
         }
     }
@@ -148,7 +142,7 @@ impl Loader {
         let source = self.sources.add(name, text);
         let text = self.sources.get(source).text();
         let mut document = yaml::parse(text, source, &mut self.usage, &mut self.report)?;
-        if !document.is_null() && !crate::format::check(&mut document, &mut self.report) {
+        if !document.is_null() && !crate::format::check(&mut document, text, &mut self.report) {
             return None;
         }
         // A file that was cut short must not pass for a policy that allows everything.

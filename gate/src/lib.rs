@@ -13,6 +13,7 @@ pub mod facts;
 pub mod features;
 pub mod host;
 pub mod inline;
+pub mod input;
 pub mod limit;
 pub mod patch;
 pub mod path;

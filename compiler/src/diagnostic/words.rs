@@ -4,6 +4,13 @@ const MAX_QUOTED_CHARS: usize = 80;
 /// With more names than this, a list would bury the message.
 const MAX_LISTED: usize = 16;
 
+pub const NO_BREAK_SPACE: char = '\u{A0}';
+
+/// What text picks up in web pages and word processors, and no editor shows. Joiners are part of some scripts.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{AD}' | '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+}
+
 /// An author's text in backticks, cut short when long.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(MAX_QUOTED_CHARS) {
@@ -12,9 +19,10 @@ pub fn quote(text: &str) -> String {
     }
 }
 
-/// `text` with nothing that a terminal would obey.
+/// `text` with nothing that a terminal would obey, or hide.
 pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() }).collect()
+    let is_unseen = |c: char| c.is_control() || is_invisible(c) || c == NO_BREAK_SPACE;
+    text.chars().map(|c| if is_unseen(c) { c.escape_debug().to_string() } else { c.to_string() }).collect()
 }
 
 /// The name that `given` is most likely a slip for. Letter case and separators count for nothing.

@@ -1,7 +1,7 @@
 //! Reads one side of a comparison: a commitment file, a bundle or Kubernetes manifests, on disk or in Git.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use gatec_gate::bundle::Bundle;
@@ -56,25 +56,22 @@ impl Input {
         let unreadable = |error| Error::Unreadable(format!("cannot read {}: {error}", argument.display()));
         let mut loader = Loader::default();
         let in_git = argument.to_str().and_then(|text| text.split_once(':')).filter(|_| !argument.exists());
-        let (bytes, real) = if let Some((name, path)) = in_git {
+        let (mut source, real): (Box<dyn BufRead>, _) = if let Some((name, path)) = in_git {
             let (revision, real) = Revision::locate(name, path).map_err(unreadable)?;
             let bytes = revision.read(&real, MAX_FILE_BYTES).map_err(unreadable)?;
             loader.tree = Some(Box::new(move |path| revision.read(path, MAX_POLICY_BYTES as u64 + 1)));
-            (bytes, real)
+            (Box::new(Cursor::new(bytes)), real)
         } else {
-            let mut bytes = Vec::new();
-            File::open(argument)
-                .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
-                .map_err(unreadable)?;
-            (bytes, argument.canonicalize().unwrap_or_else(|_| argument.to_owned()))
+            let file = File::open(argument).map_err(unreadable)?;
+            (Box::new(BufReader::new(file)), argument.canonicalize().unwrap_or_else(|_| argument.to_owned()))
         };
-        if bytes.starts_with(&MAGIC[..6]) {
+        if source.fill_buf().map_err(unreadable)?.starts_with(&MAGIC[..6]) {
+            let mut bytes = Vec::new();
+            source.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
             return Ok(Input::Policy(Box::new(Policy::verified(Bundle::from_bytes(bytes)?)?)));
         }
         let shown = if in_git.is_some() { real.components().skip(1).collect() } else { PathBuf::from(argument) };
-        let text = String::from_utf8(bytes).map_err(|error| {
-            Error::Unreadable(format!("{} is neither a bundle nor UTF-8 text: {error}", argument.display()))
-        })?;
+        let text = gatec_gate::input::text(source, MAX_POLICY_BYTES).map_err(unreadable)?;
         if let Some(objects) = objects(&shown.display().to_string(), &text)? {
             return Ok(Input::Objects(objects));
         }

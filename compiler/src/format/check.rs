@@ -7,7 +7,7 @@ use super::shape::{Map, SHAPES, Scalar, Shape, ShapeId};
 use crate::diagnostic::words::{closest, quote, suggest};
 use crate::diagnostic::{Problem, Report};
 use crate::source::Span;
-use crate::yaml::{Entry, Node, Value};
+use crate::yaml::{Entry, Node, Value, for_stray_text};
 
 const QUOTE_IT: &str = "YAML reads text that holds `: ` as a map; put it in single quotes";
 
@@ -33,7 +33,16 @@ const SYNONYMS: [(&str, &str); 17] = [
 ];
 
 /// Whether anything of the file is left to compile.
-pub(crate) fn check(file: &mut Node, report: &mut Report) -> bool {
+pub(super) fn check(file: &mut Node, report: &mut Report) -> bool {
+    if let Some(entry) = file.entry("apiVersion").filter(|_| file.get("kind").is_some()) {
+        let problem =
+            Problem::error("wrong-type", entry.key_span, "this is a Kubernetes manifest, not a commitment file");
+        report.add(
+            problem
+                .hint("`gatec diff /dev/null FILE` checks its sets; a commitment file has the keys of a set's `spec`"),
+        );
+        return false;
+    }
     let owner = Owner { key: "the file", span: file.span };
     Checker { report }.node(file, 0, owner)
 }
@@ -152,18 +161,19 @@ fn read_scalar(text: &str, scalar: &Scalar, span: Span, owner: Owner) -> Result<
                 .hint("fill it in, or remove it")
         }
         Scalar::Text { .. } => return typed(text, false),
-        Scalar::OneOf(names) => match names.iter().find(|name| name.eq_ignore_ascii_case(text)) {
+        Scalar::OneOf(names) => match names.iter().find(|name| name.eq_ignore_ascii_case(text.trim())) {
             Some(name) => return typed(name, false),
             None => {
                 let names = Vec::from_iter(names.iter().map(String::as_str));
                 invalid().maybe_hint(suggest(synonym(text, &names).unwrap_or(text), names))
             }
         },
-        Scalar::Boolean => match ["true", "false"].into_iter().find(|name| name.eq_ignore_ascii_case(text)) {
-            Some(name) => return typed(name, true),
-            None => invalid().hint("write `true` or `false`"),
+        Scalar::Boolean => match text.trim().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => return typed("true", true),
+            "false" | "no" | "off" => return typed("false", true),
+            _ => invalid().hint("write `true` or `false`"),
         },
-        Scalar::Integer(range) => match text.trim_end_matches(".0").parse() {
+        Scalar::Integer(range) => match text.trim().trim_end_matches(".0").parse() {
             Ok(number) if range.contains(&number) => return typed(&number.to_string(), true),
             _ if range.start() == range.end() => invalid().hint(format!("this gatec knows only {}", range.start())),
             _ => invalid().hint(format!("write a whole number from {} to {}", range.start(), range.end())),
@@ -187,6 +197,10 @@ fn misfit(node: &Node, shape: &Shape, owner: Owner) -> Problem {
         _ => "text",
     };
     let (expected, hint) = match (&shape.scalar, &shape.map, node.entries().first()) {
+        _ if let Some(hint) = for_stray_text(node.text()) => ("a map", hint.into()),
+        (None, Some(Map::Record { is_extensible: true, .. }), _) if found == "a list" => {
+            ("a map", "put `commitments:` on a line above the list".into())
+        }
         (None, Some(Map::Record { fields, .. }), _) => {
             let keys = Vec::from_iter(fields.iter().map(|(name, _)| name.as_str()));
             let all = if owner.key == "match" && found == "a list" { "; for several matchers, use `all`" } else { "" };
@@ -222,6 +236,7 @@ fn unknown_key(key: &str, span: Span, fields: &[(String, ShapeId)]) -> Problem {
     let below = fields.iter().find(|(_, shape)| has(fields_of(*shape), key));
     let commitment = fields_of(0).iter().find(|(name, _)| name == "commitments").map(|(_, shape)| fields_of(*shape));
     let hint = match below {
+        _ if let Some(hint) = for_stray_text(key) => Some(hint.into()),
         Some((parent, _)) => Some(format!("`{key}` belongs under `{parent}`")),
         None if commitment.is_some_and(|commitment| has(commitment, key)) => {
             Some(format!("`{key}` belongs to a commitment; indent it as far as that commitment's `id`"))

@@ -4,8 +4,17 @@
 mod check;
 mod keys;
 mod shape;
+mod slips;
 
-pub(crate) use check::check;
+use crate::diagnostic::Report;
+use crate::yaml::Node;
+
+/// Leaves `file`, which was parsed from `source`, as later stages trust it. Returns whether any is left to compile.
+pub(crate) fn check(file: &mut Node, source: &str, report: &mut Report) -> bool {
+    let is_left = check::check(file, report);
+    slips::check(file, source, report);
+    is_left
+}
 
 /// The JSON Schema of a commitment file.
 pub fn schema() -> schemars::Schema {

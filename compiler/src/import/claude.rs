@@ -19,8 +19,7 @@ const SHELL_PARAMETERS: [&str; 5] =
 const MAIN_PARAMETERS: [&str; 5] = ["command", "file_path", "path", "notebook_path", "url"];
 
 pub fn claude(text: &str, owner: Owner) -> Result<Imported, String> {
-    let settings: Value =
-        text.trim_start_matches('\u{FEFF}').parse().map_err(|error| format!("it is not JSON: {error}"))?;
+    let settings: Value = text.parse().map_err(|error| format!("it is not JSON: {error}"))?;
     let permissions = settings["permissions"].as_object().ok_or("it has no `permissions`")?;
     let rules = |key: &str| -> Result<Vec<String>, String> {
         let rules = permissions.get(key).map_or(Ok(None), serde::Deserialize::deserialize);

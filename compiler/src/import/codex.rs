@@ -7,7 +7,7 @@ use super::starlark::{self, Call};
 use super::{ALLOWS, Commitment, Examples, Imported, choice, regex_literal, run_prefix};
 
 pub fn codex(text: &str) -> Result<Imported, String> {
-    let statements = starlark::calls(text.trim_start_matches('\u{FEFF}'));
+    let statements = starlark::calls(text);
     if let Some(first) = statements.first().filter(|_| statements.iter().all(|statement| statement.call.is_none())) {
         return Err(format!(
             "line {} is no call with plain values, such as prefix_rule(pattern = [\"rm\"])",

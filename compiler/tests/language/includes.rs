@@ -70,7 +70,7 @@ fn each_fault_between_files_is_named() {
         ("right", &twin),
     ]);
     let files = folder(&files);
-    fs::write(files.path().join("utf16"), b"\xFF\xFEv\0").unwrap();
+    fs::write(files.path().join("latin"), b"# caf\xE9").unwrap();
     let cases: [(&[&str], &str); 8] = [
         (&["0"], "includes nest more than 16 deep"),
         (&["ping"], "`ping` includes itself"),
@@ -79,7 +79,7 @@ fn each_fault_between_files_is_named() {
         (&["open"], "two files disagree on `defaults.failMode`"),
         (&["left", "right"], "two commitments have the id `twin`"),
         (&["missing"], "No such file"),
-        (&["utf16"], "save it as UTF-8"),
+        (&["latin"], "save it as UTF-8"),
     ];
     for (names, message) in cases {
         let shown = compile(&files, names).unwrap_err();

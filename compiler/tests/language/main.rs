@@ -6,6 +6,7 @@ mod includes;
 mod packs;
 mod patterns;
 mod skills;
+mod slips;
 
 use gatec_compiler::compile_text;
 use gatec_gate::bundle::Bundle;

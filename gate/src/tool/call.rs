@@ -18,7 +18,7 @@ pub struct Call {
     pub command: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "paths")]
     pub paths: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
@@ -34,6 +34,10 @@ pub struct Call {
     /// What the user asked for, which only the judge reads.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<String>,
+}
+
+fn paths<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<String>>, D::Error> {
+    Option::<Value>::deserialize(from)?.map(crate::input::one_or_many).transpose().map_err(D::Error::custom)
 }
 
 /// A number or a boolean is text, as in a commitment file.

@@ -4,7 +4,7 @@ commitments:
   - id: No_Force_Push
     statement: ' '
     severity: deny
-    semantic: yes
+    semantic: 1.0
     match: {kinds: [fs_write], paths: [''], hosts: }
   - id: twice
     statement: Says nothing.

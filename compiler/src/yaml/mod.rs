@@ -3,14 +3,22 @@
 //! The tree is built from serde-saphyr's parser events: going through serde would turn `0755` into a number, and
 //! would stop at the first mistake.
 
+mod hints;
+mod size;
+
 use std::collections::{HashMap, HashSet};
 
 use serde_saphyr::granit_parser::{self, ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 
+pub(crate) use self::hints::for_stray_text;
+use self::size::Size;
+pub(crate) use self::size::Usage;
 use crate::diagnostic::words::quote;
 use crate::diagnostic::{Problem, Report};
-use crate::limits::{MAX_DEPTH, MAX_POLICY_BYTES, MAX_VALUES};
 use crate::source::{SourceId, Span};
+
+/// Once aliases have copied this many values, the whole text is measured before any more, by a second parse.
+const FREE_COPIES: usize = 100_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -77,6 +85,8 @@ impl Node {
     pub fn to_json(&self) -> serde_json::Value {
         match &self.value {
             Value::Nothing => serde_json::Value::Null,
+            Value::Scalar { text, plain: true } if matches!(&**text, "True" | "TRUE") => true.into(),
+            Value::Scalar { text, plain: true } if matches!(&**text, "False" | "FALSE") => false.into(),
             Value::Scalar { text, plain } => {
                 plain.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_else(|| (**text).into())
             }
@@ -89,15 +99,6 @@ impl Node {
     pub fn read<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_value(self.to_json()).ok()
     }
-}
-
-/// What the trees of one policy hold so far, with each alias counted in full.
-#[derive(Default)]
-pub(crate) struct Usage {
-    pub values: usize,
-    pub bytes: usize,
-    /// Where anchors and aliases are, which make one part of a text depend on another.
-    pub links: Vec<Span>,
 }
 
 /// `None` when the text cannot be read to its end; `report` then says why.
@@ -113,10 +114,14 @@ pub(crate) fn parse(text: &str, source: SourceId, usage: &mut Usage, report: &mu
 
 /// As [`parse`], for every document that is not empty.
 pub(crate) fn parse_all(text: &str, source: SourceId, usage: &mut Usage, report: &mut Report) -> Option<Vec<Node>> {
-    let options = granit_parser::options! { emit_comments: false, emit_unresolved_aliases: true };
-    let events = Parser::new_from_str_with_options(text, options);
-    let mut builder = Builder { events, text, source, anchors: HashMap::new(), usage, report };
+    let (events, unforeseen) = (events(text), Some(usage.size()));
+    let mut builder = Builder { events, text, source, anchors: HashMap::new(), usage, unforeseen, copies: 0, report };
     builder.documents().map_err(|problem| report.add(*problem)).ok()
+}
+
+fn events(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
+    let options = granit_parser::options! { emit_comments: false, emit_unresolved_aliases: true };
+    Parser::new_from_str_with_options(text, options)
 }
 
 struct Builder<'a> {
@@ -125,6 +130,9 @@ struct Builder<'a> {
     source: SourceId,
     anchors: HashMap<usize, Node>,
     usage: &'a mut Usage,
+    /// The size before this text, until the text has been measured.
+    unforeseen: Option<Size>,
+    copies: usize,
     report: &'a mut Report,
 }
 
@@ -161,16 +169,14 @@ impl<'a> Builder<'a> {
     }
 
     fn syntax_error(&self, error: &ScanError) -> Problem {
-        let hint = match error.kind() {
-            ErrorKind::UnknownQuotedScalarEscape => "use single quotes, in which a backslash is itself",
-            ErrorKind::TabNotAllowed | ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => {
-                "indent with spaces"
-            }
-            ErrorKind::UnclosedQuotedScalar | ErrorKind::UnclosedFlowCollection { .. } => "close what opens here",
-            _ => "check the indentation, and put single quotes around text with `: `, brackets or a leading symbol",
-        };
         let span = self.at(error.marker().byte_offset().unwrap_or_default());
-        Problem::error("yaml", span, format!("not valid YAML: {}", error.info())).hint(hint)
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+            return size::too_deep(span);
+        }
+        let at = span.range().start;
+        let read = self.text[at..].find('\n').map_or(self.text, |rest| &self.text[..at + rest]);
+        Problem::error("yaml", span, format!("not valid YAML: {}", error.info()))
+            .hint(hints::for_error(error.kind(), read))
     }
 
     fn node(&mut self, event: Event<'a>, at: granit_parser::Span, depth: usize) -> Fatal<Node> {
@@ -195,7 +201,7 @@ impl<'a> Builder<'a> {
                 Value::Map(self.entries(children))
             }
             Event::Alias { anchor_id, .. } if self.anchors.contains_key(&anchor_id) => {
-                return self.usage.copy(&self.anchors[&anchor_id], depth, span);
+                return self.alias(anchor_id, depth, span);
             }
             Event::Alias { .. } => self.refuse(span, "this alias is inside its own anchor", "write the value out"),
             _ => {
@@ -208,9 +214,20 @@ impl<'a> Builder<'a> {
         }
         let node = Node { value, span, flawed: self.report.errors() > errors };
         if let Some(anchor) = anchor {
-            self.anchors.insert(anchor, self.usage.copy(&node, depth, span)?);
+            self.usage.count(&node, depth, span)?;
+            self.anchors.insert(anchor, node.clone());
         }
         Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize, depth: usize, span: Span) -> Fatal<Node> {
+        let values = self.usage.values;
+        self.usage.count(&self.anchors[&anchor], depth, span)?;
+        self.copies += self.usage.values - values;
+        if let Some(before) = self.unforeseen.take_if(|_| self.copies > FREE_COPIES) {
+            before.foresee(events(self.text).map_while(Result::ok), self.source)?;
+        }
+        Ok(self.anchors[&anchor].clone())
     }
 
     fn refuse(&mut self, span: Span, message: &str, hint: &str) -> Value {
@@ -271,36 +288,5 @@ impl<'a> Builder<'a> {
             _ if node.flawed => {}
             _ => drop(self.refuse(node.span, "`<<` merges maps only", "give it the alias of a map")),
         }
-    }
-}
-
-impl Usage {
-    fn add(&mut self, text: &str, depth: usize, span: Span) -> Fatal<()> {
-        self.values += 1;
-        self.bytes += text.len();
-        let excess = if depth > MAX_DEPTH {
-            format!("values nest more than {MAX_DEPTH} deep")
-        } else if self.values > MAX_VALUES {
-            format!("with its aliases written out, the policy has more than {MAX_VALUES} values")
-        } else if self.bytes > MAX_POLICY_BYTES {
-            format!("with its aliases written out, the policy is larger than {} MiB", MAX_POLICY_BYTES >> 20)
-        } else {
-            return Ok(());
-        };
-        Err(Problem::error("limit", span, excess).into())
-    }
-
-    /// Counts `node` before any memory goes to its copy.
-    fn copy(&mut self, node: &Node, depth: usize, span: Span) -> Fatal<Node> {
-        self.count(node, depth, span).map(|()| node.clone())
-    }
-
-    fn count(&mut self, node: &Node, depth: usize, span: Span) -> Fatal<()> {
-        self.add(node.text(), depth, span)?;
-        node.items().iter().try_for_each(|item| self.count(item, depth + 1, span))?;
-        node.entries().iter().try_for_each(|entry| {
-            self.add(&entry.key, depth + 1, span)?;
-            self.count(&entry.node, depth + 1, span)
-        })
     }
 }
