@@ -1,15 +1,16 @@
 //! The gate's own settings: an administrator's, and a user's.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gatec_fleet::signing::PublicKey;
+use gatec_gate::input;
 use gatec_gate::rule::Mode;
 use gatec_session::audit;
 use gatec_session::model::Settings;
 use serde::{Deserialize, Serialize};
 
 use crate::home::{self, Home, NoHome, absolute_var, if_present};
+use crate::install::json::SYNTAX;
 use crate::sidecar::Sidecar;
 
 pub const FILE: &str = "config.json";
@@ -36,6 +37,7 @@ pub struct Config {
     /// Applies to this configuration's own policies. A user's also covers the repository's.
     pub mode: Mode,
     /// Commitment files or bundles that must exist, relative to this file.
+    #[serde(deserialize_with = "input::one_or_many")]
     pub policies: Vec<PathBuf>,
     /// The model that decides semantic commitments. Its paths are relative to this file.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,7 +46,7 @@ pub struct Config {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audit: Option<Box<audit::Settings>>,
     /// If there are any, one of them must have signed each synced bundle, and each bundle in `policies`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "input::one_or_many")]
     pub trusted_keys: Vec<PublicKey>,
     /// Log every call in full, for `gatec replay`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -75,11 +77,11 @@ impl Config {
     /// `None` when there is no such file.
     pub fn read(path: &Path) -> Result<Option<Config>, Error> {
         let bad = |problem: String| Error::Bad { path: path.to_owned(), problem };
-        let Some(text) = if_present(fs::read_to_string(path)).map_err(|error| bad(error.to_string()))? else {
+        let Some(text) = if_present(input::settings(path)).map_err(|error| bad(error.to_string()))? else {
             return Ok(None);
         };
         let config: Config =
-            serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| bad(error.to_string()))?;
+            jsonc_parser::parse_to_serde_value(&text, &SYNTAX).map_err(|error| bad(error.to_string()))?;
         if config.version != VERSION {
             return Err(bad(format!("it has version {}, and this gatec reads version {VERSION}", config.version)));
         }

@@ -43,11 +43,6 @@ pub fn bare_token(text: &str) -> &str {
     text.trim_start_matches('\u{feff}').trim()
 }
 
-/// PEM without byte order marks. Its readers silently skip a section that starts with one.
-pub fn bare_pem(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace('\u{feff}', "")
-}
-
 /// The commitment with this id. A bundle holds them in order of id.
 pub fn commitment<'a>(bundle: &'a Bundle, id: &str) -> Option<&'a Rule> {
     let rule = |number: &u32| bundle.rule(RuleId(*number)).ok();

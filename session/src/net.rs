@@ -19,9 +19,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// `None` when there is no certificate in `pem`.
-pub fn certificates(pem: &[u8]) -> Option<Vec<Certificate>> {
-    // The reader would silently skip a section that starts with a byte order mark.
-    let pem = String::from_utf8_lossy(pem).replace('\u{FEFF}', "");
+pub fn certificates(pem: &str) -> Option<Vec<Certificate>> {
     Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|found| !found.is_empty())
 }
 

@@ -175,6 +175,7 @@ impl Harness for Claude {
 
     fn wire(&self, site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
         let settings = Settings::read(&site.settings)?;
+        hook.map_or(Ok(()), |_| settings.require_plain_json())?;
         for event in [CALL].into_iter().chain(OTHER_EVENTS) {
             settings.set_hook(event, hook.map(|hook| json!({"hooks": [handler(event, hook)]})))?;
         }

@@ -62,6 +62,7 @@ fn close_gap(state: &mut Table, prefix: &str, gap: usize) {
 
 fn wire_trusted(site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
     let settings = Settings::read(&site.settings)?;
+    hook.map_or(Ok(()), |_| settings.require_plain_json())?;
     let mut config = Document::read(&user_folder(site.places).join("config.toml"))?;
     for (event, trust_name) in EVENTS {
         let handler = hook.map(|hook| claude::handler(event, hook));

@@ -24,6 +24,20 @@ impl Settings {
         Ok(Settings { path: path.to_owned(), before: root.to_serde_value().unwrap_or_default(), root })
     }
 
+    /// For a harness that discards a whole file, and our hook with it, over a comment or a trailing comma.
+    pub fn require_plain_json(&self) -> Result<(), Error> {
+        let text = self.root.to_string();
+        let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&text) else { return Ok(()) };
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let problem = format!(
+            "the harness ignores this file over a comment or trailing comma at line {}; remove it",
+            error.line()
+        );
+        Err(Error::shape(&self.path, problem))
+    }
+
     pub fn value(&self) -> Value {
         self.root.to_serde_value().unwrap_or_default()
     }
@@ -120,11 +134,24 @@ impl Settings {
     fn object(&self, keys: &[&str]) -> Result<CstObject, Error> {
         let wrong = |name: &str| Error::shape(&self.path, format!("{name} is not a JSON object"));
         let root = self.root.object_value_or_create().ok_or_else(|| wrong("the file"))?;
-        keys.iter().try_fold(root, |object, key| object.object_value_or_create(key).ok_or_else(|| wrong(key)))
+        keys.iter().try_fold(root, |object, key| {
+            self.require_one(&object, key)?;
+            object.object_value_or_create(key).ok_or_else(|| wrong(key))
+        })
     }
 
     fn list(&self, parent: &CstObject, key: &str) -> Result<CstArray, Error> {
+        self.require_one(parent, key)?;
         parent.array_value_or_create(key).ok_or_else(|| Error::shape(&self.path, format!("{key} is not a list")))
+    }
+
+    /// We would edit the first, and a harness reads the last.
+    fn require_one(&self, object: &CstObject, key: &str) -> Result<(), Error> {
+        let names = object.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
+        match names.filter(|name| name == key).count() {
+            0 | 1 => Ok(()),
+            _ => Err(Error::shape(&self.path, format!("`{key}` is given twice, and only the last counts; join them"))),
+        }
     }
 }
 
@@ -135,8 +162,8 @@ pub(crate) fn register(path: &Path, servers: &str, entry: Option<Value>) -> Resu
     Ok(settings.into_change())
 }
 
-/// The most that any harness reads.
-const SYNTAX: ParseOptions = ParseOptions {
+/// JSON with comments and trailing commas, which is the most that any harness reads.
+pub(crate) const SYNTAX: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
     allow_loose_object_property_names: false,

@@ -172,8 +172,12 @@ pub(crate) fn altered_file(harness: &dyn Harness, site: &Site, command: &str) ->
     Ok(None)
 }
 
+/// As a harness reads it, so UTF-16 is refused.
 pub(crate) fn read_text(path: &Path) -> Result<Option<String>, Error> {
-    if_present(fs::read_to_string(path)).map_err(Error::io(path))
+    if_present(fs::read_to_string(path)).map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => Error::shape(path, "it is not UTF-8 text; save it as UTF-8"),
+        _ => Error::io(path)(error),
+    })
 }
 
 /// What `install` adds to the gate's own configuration.
@@ -221,9 +225,20 @@ fn pin(config: &mut Config, policy: &Path) {
     }
 }
 
+/// Only what has changed is written into a file that exists, so that its layout and comments stay.
 fn save(config: &Config, path: PathBuf) -> Result<Change, Error> {
-    let json = serde_json::to_string_pretty(config).map_err(|error| Error::shape(&path, error))?;
-    Ok(Change::write(path, json + "\n"))
+    let unwritable = |error| Error::shape(&path, error);
+    let Some(old) = Config::read(&path)? else {
+        let json = serde_json::to_string_pretty(config).map_err(unwritable)?;
+        return Ok(Change::write(path, json + "\n"));
+    };
+    let (old, new) =
+        (serde_json::to_value(old).map_err(unwritable)?, serde_json::to_value(config).map_err(unwritable)?);
+    let file = json::Settings::read(&path)?;
+    for (key, value) in new.as_object().into_iter().flatten().filter(|(key, value)| old[key.as_str()] != **value) {
+        file.set(&[], key, value)?;
+    }
+    Ok(file.into_change())
 }
 
 /// Every installed hook follows the one `home`, so to move it would take the synced policy from them all.

@@ -95,7 +95,7 @@ pub fn examples(compiled: Compiled) -> Result<Vec<Trial>, String> {
 
 /// JSON lines, each with a `statement`, an `action` and whether it `violates`.
 pub fn labelled(text: &str) -> Result<Vec<Trial>, String> {
-    let lines = (1..).zip(text.trim_start_matches('\u{FEFF}').lines()).filter(|(_, line)| !line.trim().is_empty());
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     lines.map(|(number, line)| trial(number, line).map_err(|problem| format!("line {number}: {problem}"))).collect()
 }
 

@@ -29,7 +29,7 @@ impl Token {
     fn read(&self) -> Result<String, Error> {
         let text = match self {
             Token::Fixed(token) => token.clone(),
-            Token::File(path) => fs::read_to_string(path).map_err(Error::at(path))?,
+            Token::File(path) => gatec_gate::input::settings(path).map_err(Error::at(path))?,
         };
         match gatec_fleet::bare_token(&text) {
             "" => Err(Error::Setup("the token is empty".into())),
@@ -87,7 +87,7 @@ impl Server {
             http = http.no_proxy();
         }
         if let Some(path) = &self.authorities {
-            let found = net::certificates(&fs::read(path).map_err(Error::at(path))?);
+            let found = net::certificates(&gatec_gate::input::pem(path).map_err(Error::at(path))?);
             let none = || Error::Setup(format!("{} holds no PEM certificate", path.display()));
             http = http.tls_certs_only(found.ok_or_else(none)?);
         } else if plain {

@@ -37,8 +37,7 @@ pub fn follow(certificate: PathBuf, key: PathBuf, ca: Option<PathBuf>, tasks: &m
 }
 
 fn read(path: &Path) -> Result<String, String> {
-    let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    Ok(gatec_fleet::bare_pem(&bytes))
+    gatec_gate::input::pem(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
 fn load(contents: &Contents) -> Result<Credentials, String> {

@@ -33,7 +33,7 @@ struct Injector {
 pub fn routes(options: &Options, credentials: Option<Current>) -> Result<Router, Fatal> {
     let Some(path) = &options.inject_settings else { return Ok(Router::new()) };
     let read = || -> Result<Settings, Fatal> {
-        let settings = Settings::parse(&std::fs::read_to_string(path)?)?;
+        let settings = Settings::parse(&gatec_gate::input::settings(path)?)?;
         settings.validate()?;
         Ok(settings)
     };

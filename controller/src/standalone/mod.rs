@@ -112,6 +112,10 @@ fn warn_of_unserved(path: &Path, files: &BTreeMap<PathBuf, Source>, depth: u8) {
 
 /// A policy's bundle, and the files that it was made from. A bundle file is taken as it is, with its signatures.
 fn read(path: &PathBuf) -> Result<(Packed, Vec<PathBuf>), String> {
+    // A pipe would hold up every other file.
+    if path.exists() && !path.is_file() {
+        return Err(format!("{} is not a regular file", path.display()));
+    }
     if has_extension(path, "bundle") {
         return Ok((Packed::new(fs::read(path).map_err(|error| error.to_string())?)?, Vec::new()));
     }

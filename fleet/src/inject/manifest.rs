@@ -16,9 +16,6 @@ const PLACES: [(&str, &[&str]); 4] = [
 
 /// Returns YAML with every pod injected, and warnings.
 pub fn manifest(input: &str, settings: &Settings) -> Result<(String, Vec<String>), Refusal> {
-    if input.len() > MAX_MANIFEST_BYTES {
-        return Err(Refusal(format!("a manifest may have at most {} MiB", MAX_MANIFEST_BYTES >> 20)));
-    }
     let (mut output, mut warnings, mut pods) = (String::new(), Vec::new(), 0);
     for mut document in yaml::read(input)? {
         pods += object(&mut document, "", settings, &mut warnings)?;

@@ -1,9 +1,10 @@
 //! A model behind a URL.
 
 use std::cell::OnceCell;
+use std::env;
 use std::time::{Duration, SystemTime};
-use std::{env, fs};
 
+use gatec_gate::input;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Certificate, Proxy, StatusCode, Url};
 use serde_json::Value;
@@ -67,8 +68,8 @@ impl Endpoint {
     fn authorities(&self, is_plain: bool) -> Result<Option<Vec<Certificate>>, Error> {
         if let Some(path) = &self.settings.ca_file {
             let bad = |problem: String| Error::Setup(format!("{}: {problem}", path.display()));
-            let pem = fs::read_to_string(path).map_err(|error| bad(error.to_string()))?;
-            let found = net::certificates(pem.trim_start_matches('\u{FEFF}').as_bytes());
+            let pem = input::pem(path).map_err(|error| bad(error.to_string()))?;
+            let found = net::certificates(&pem);
             return found.map(Some).ok_or_else(|| bad("it holds no PEM certificate".into()));
         }
         if is_plain {
@@ -78,7 +79,7 @@ impl Endpoint {
         if cfg!(target_os = "macos") || (self.environment == Environment::Trusted && is_chosen()) {
             return Ok(None);
         }
-        let found = SYSTEM_AUTHORITIES.iter().find_map(|path| net::certificates(&fs::read(path).ok()?));
+        let found = SYSTEM_AUTHORITIES.iter().find_map(|path| net::certificates(&input::pem(path.as_ref()).ok()?));
         found.map(Some).ok_or_else(|| Error::Setup("this system has no certificate authorities; set `caFile`".into()))
     }
 

@@ -1,8 +1,8 @@
 //! Which model is asked, and how it is reached. These never come from a commitment file.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs};
 
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
@@ -150,12 +150,12 @@ impl Settings {
             (None, None) => return Ok(None),
             (Some(_), Some(_)) => Err("give `apiKeyFile` or `apiKeyEnv`, not both".to_owned()),
             (Some(path), None) => {
-                fs::read_to_string(path).map_err(|error| format!("cannot read `apiKeyFile`: {error}"))
+                gatec_gate::input::settings(path).map_err(|error| format!("cannot read `apiKeyFile`: {error}"))
             }
             // Neither is quoted, since it may be the key itself, put there by mistake.
             (None, Some(name)) => env::var(name).map_err(|_| "the variable that `apiKeyEnv` names is not set".into()),
         };
-        match text.map_err(Error::Setup)?.trim_start_matches('\u{FEFF}').trim() {
+        match text.map_err(Error::Setup)?.trim() {
             key if !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(key.to_owned())),
             _ => Err(Error::Setup("the API key is not one word of ASCII text".into())),
         }
