@@ -23,6 +23,7 @@ pub type Outcome = Result<Exit, Failure>;
 #[derive(Debug)]
 pub struct Failure {
     exit: Exit,
+    /// None for a closed pipe.
     message: Option<String>,
 }
 
@@ -37,6 +38,11 @@ impl Failure {
         }
         self.exit
     }
+}
+
+/// The outcome of a command that prints for as long as someone reads, and gives no verdict by its status.
+pub fn until_unread(outcome: Outcome) -> Outcome {
+    outcome.or_else(|failure| if failure.message.is_none() { Ok(Exit::Success) } else { Err(failure) })
 }
 
 pub fn warn(message: impl Display) {

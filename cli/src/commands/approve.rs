@@ -1,12 +1,13 @@
 //! `gatec approve`
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use gatec_agent::approval::{self, LIFETIME};
 use gatec_agent::home::Home;
 use gatec_agent::printable::{line, lines};
 
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +29,7 @@ pub fn run(args: Args) -> Outcome {
         approval::Error::Unknown(_) => Failure::new(Exit::Blocked, error),
         approval::Error::Io(_) => Failure::new(Exit::Internal, error),
     })?;
-    let mut out = io::stdout().lock();
+    let mut out = output::stdout();
     writeln!(out, "Approved once, within {} minutes. Tell the agent to try again.", LIFETIME.as_mins())?;
     writeln!(out, "  call:    {}", lines(&ticket.call).replace('\n', "\n           "))?;
     writeln!(out, "  in:      {}", line(&ticket.cwd))?;

@@ -9,6 +9,7 @@ use gatec_agent::scene::Scene;
 use super::count;
 use super::session::Choice;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 /// Of each kind of change.
 const SHOWN: usize = 40;
@@ -71,7 +72,7 @@ pub fn run(Args { command, choice }: Args) -> Outcome {
 }
 
 fn list(scene: Scene, json: bool) -> Outcome {
-    let (checkpoints, mut out) = (checkpoint::list(scene)?, io::stdout().lock());
+    let (checkpoints, mut out) = (checkpoint::list(scene)?, output::stdout());
     if json {
         json_line(&mut out, &checkpoints)?;
         return Ok(Exit::Success);
@@ -87,7 +88,7 @@ fn list(scene: Scene, json: bool) -> Outcome {
 }
 
 fn print(restoration: &Restoration, json: bool) -> Outcome {
-    let mut out = io::stdout().lock();
+    let mut out = output::stdout();
     if json {
         json_line(&mut out, restoration)?
     } else {

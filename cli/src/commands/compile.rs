@@ -16,7 +16,7 @@ pub struct Args {
     /// Commitment files, in YAML or JSON
     #[arg(value_name = "FILE", required_unless_present = "schema")]
     files: Vec<PathBuf>,
-    /// Where to write the bundle. It is left untouched on any error
+    /// Where to write the bundle, or `-` for standard output. It is left untouched on any error
     #[arg(short, long, value_name = "OUT", required_unless_present = "schema")]
     output: Option<PathBuf>,
     /// Print the JSON Schema of a commitment file, for editors
@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let Some(output) = args.output else {
-        writeln!(io::stdout(), "{:#}", gatec_compiler::schema().as_value())?;
+        writeln!(crate::output::stdout(), "{:#}", gatec_compiler::schema().as_value())?;
         return Ok(Exit::Success);
     };
     let compiled = match compile_files(&args.files) {
@@ -51,6 +51,10 @@ pub fn run(args: Args) -> Outcome {
 
 /// Writes `output`, unless it is one of `inputs`.
 pub(super) fn save(output: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<(), Failure> {
+    if output == "-" {
+        let mut out = crate::output::stdout();
+        return Ok(out.write_all(bytes).and_then(|()| out.flush())?);
+    }
     let target = output.canonicalize().unwrap_or_else(|_| output.to_owned());
     if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
         return Err(Failure::new(Exit::Usage, format!("{} is one of the commitment files or keys", output.display())));

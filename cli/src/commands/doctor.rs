@@ -14,6 +14,7 @@ use gatec_gate::rule::{FailMode, Mode};
 use gatec_session::model::{Api, Client, Environment};
 
 use crate::exit::{Exit, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +25,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let places = Places::here()?;
-    let mut out = io::stdout().lock();
+    let mut out = output::stdout();
     let config = [Scope::User, Scope::Managed].map(|scope| install::config_path(scope, &places));
     let options = Options { config: config.into_iter().find(|path| path.exists()), ..Options::default() };
     writeln!(out, "Policies in {}", lines(&places.project.to_string_lossy()))?;

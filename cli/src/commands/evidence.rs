@@ -10,6 +10,7 @@ use gatec_session::evidence::Entry;
 use super::count;
 use super::session::Choice;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +40,7 @@ pub fn run(Args { command, choice }: Args) -> Outcome {
         evidence::switch(attached.scene(), command == Command::On).map_err(failure)?;
     }
     let status = evidence::status(attached.scene()).map_err(failure)?;
-    let mut out = io::stdout().lock();
+    let mut out = output::stdout();
     if choice.json {
         json_line(&mut out, &status)?;
         return Ok(Exit::Success);

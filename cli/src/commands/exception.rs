@@ -1,6 +1,6 @@
 //! `gatec exception`
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use gatec_fleet::exception::Terms;
 use gatec_fleet::manifest;
@@ -9,6 +9,7 @@ use jiff::{Span, SpanRelativeTo, Timestamp, Unit};
 
 use super::emit::{CONTROLLER_NAMESPACE, label, name};
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,6 +49,6 @@ pub fn run(args: Args) -> Outcome {
         [pod_labels, namespace_labels].map(|it| Selector::of(it.into_iter().collect()));
     let terms = Terms { commitments, sets, pod_selector, namespace_selector, expires, reason };
     terms.check().map_err(|error| Failure::new(Exit::Usage, error))?;
-    io::stdout().write_all(manifest::exception(&terms, &namespace).as_bytes())?;
+    output::stdout().write_all(manifest::exception(&terms, &namespace).as_bytes())?;
     Ok(Exit::Success)
 }

@@ -8,6 +8,7 @@ use gatec_gate::rule::Mode;
 
 use super::sync::Connection;
 use crate::exit::{Exit, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +36,7 @@ pub fn run(args: Args) -> Outcome {
     let server = args.connection.to(&args.server, "GATEC_ADMIN_TOKEN")?;
     let query = Query { namespace: args.namespace, state: args.state, limit: Some(MAX_PAGE_AGENTS), cursor: None };
     let page = sync::agents(&server, query)?;
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(output::stdout());
     match args.json {
         true => page.agents.iter().try_for_each(|agent| printable::json_line(&mut out, agent))?,
         false => table(&mut out, &page)?,

@@ -16,6 +16,7 @@ pub fn harness_parser() -> impl TypedValueParser<Value = &'static dyn Harness> {
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Whose protocol to speak
     #[arg(value_parser = harness_parser())]
     harness: &'static dyn Harness,
     #[command(flatten)]
@@ -24,6 +25,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct ServeArgs {
+    /// Whose protocol to speak
     #[arg(value_parser = harness_parser(), default_value = "dsh")]
     harness: &'static dyn Harness,
     #[command(flatten)]

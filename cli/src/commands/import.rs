@@ -1,18 +1,21 @@
 //! `gatec import`
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use gatec_agent::{home, printable};
 use gatec_compiler::import::{self, Imported, MAX_BYTES, Owner};
+use gatec_gate::input;
 use gatec_gate::text::clip;
 
 use super::count;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Whose rules they are
     harness: Harness,
     /// Claude Code's settings.json, or a Codex .rules file
     file: PathBuf,
@@ -28,11 +31,7 @@ enum Harness {
 }
 
 fn read(harness: Harness, path: &Path) -> Result<Imported, String> {
-    let text = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_BYTES as u64 + 1)));
-    let text = text.map_err(|error| error.to_string())?;
-    if text.len() > MAX_BYTES {
-        return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
-    }
+    let text = File::open(path).and_then(|file| input::text(file, MAX_BYTES)).map_err(|error| error.to_string())?;
     let users = home::user_home().ok().and_then(|home| home.join(".claude/settings.json").canonicalize().ok());
     let is_users = users.is_some() && users == path.canonicalize().ok();
     match harness {
@@ -48,7 +47,7 @@ pub fn run(args: Args) -> Outcome {
     let imported = read(args.harness, &args.file).map_err(|cause| bad("import", &args.file, cause))?;
     let yaml = imported.to_yaml();
     match &args.output {
-        None => io::stdout().write_all(yaml.as_bytes())?,
+        None => output::stdout().write_all(yaml.as_bytes())?,
         Some(path) => (File::create_new(path).and_then(|mut file| file.write_all(yaml.as_bytes())))
             .map_err(|error| bad("write", path, error.to_string()))?,
     }

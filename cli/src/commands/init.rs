@@ -7,6 +7,7 @@ use gatec_agent::install::{self, Places, Scope};
 use gatec_compiler::{PACKS, Pack};
 
 use crate::exit::{Exit, Outcome};
+use crate::output;
 
 /// The packs that suit any repository.
 const USUAL: [&str; 3] = ["git", "secrets", "filesystem"];
@@ -51,7 +52,7 @@ pub fn run(args: Args) -> Outcome {
         text += &format!("  {}- {} # {}\n", if is_wanted { "" } else { "# " }, pack.name, pack.description());
     }
     install::write_policy(path.clone(), text + include_str!("init.yaml"), args.scope)?;
-    writeln!(io::stdout(), "Wrote {}. Next: `gatec install claude`, or another harness.", path.display())?;
+    writeln!(output::stdout(), "Wrote {}. Next: `gatec install claude`, or another harness.", path.display())?;
     Ok(Exit::Success)
 }
 

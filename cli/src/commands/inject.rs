@@ -8,9 +8,11 @@ use std::process::{Command, Stdio};
 
 use gatec_agent::config::Config;
 use gatec_fleet::inject::{self, AUTHORITIES_KEY, CONFIG_MAP, MAX_MANIFEST_BYTES, SETTINGS_KEY, Settings};
+use gatec_gate::input;
 use serde_json::Value;
 
 use crate::exit::{Exit, Failure, Outcome, warn};
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(
@@ -50,13 +52,13 @@ pub fn run(args: Args) -> Outcome {
         files.push("-".into());
     }
     // Nothing is printed unless all of it is gated.
-    let mut output = String::new();
+    let mut gated = String::new();
     for path in &files {
         let (injected, warnings) = inject::manifest(&read(path)?, &settings).map_err(|error| bad(path, error))?;
         warnings.iter().for_each(warn);
-        output += &injected;
+        gated += &injected;
     }
-    io::stdout().write_all(output.as_bytes())?;
+    output::stdout().write_all(gated.as_bytes())?;
     Ok(Exit::Success)
 }
 
@@ -71,7 +73,8 @@ fn settings(args: &Args) -> Result<Settings, Failure> {
     };
     settings.server = args.server.clone().unwrap_or(settings.server);
     settings.image = args.image.clone().unwrap_or(settings.image);
-    settings.authorities = args.ca_file.as_deref().map(read).transpose()?.or(settings.authorities);
+    let authorities = args.ca_file.as_deref().map(|path| input::pem(path).map_err(|error| bad(path, error)));
+    settings.authorities = authorities.transpose()?.or(settings.authorities);
     settings.trusted_keys.extend(super::signing::public_keys(&args.trusted_keys)?);
     settings.validate().map_err(|error| Failure::new(Exit::Usage, error))?;
     serde_json::from_value::<Config>(settings.config()).map_err(|error| Failure::new(Exit::Usage, error))?;
@@ -97,7 +100,7 @@ fn installed(namespace: &str) -> Result<Settings, Box<dyn std::error::Error>> {
 fn read(path: &Path) -> Result<String, Failure> {
     let read = || {
         let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        io::read_to_string(source.take(MAX_MANIFEST_BYTES as u64 + 1))
+        input::text(source, MAX_MANIFEST_BYTES)
     };
     read().map_err(|error| bad(path, error))
 }

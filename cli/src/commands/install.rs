@@ -12,6 +12,7 @@ use gatec_agent::{doctor, policy};
 use gatec_gate::rule::Mode;
 
 use crate::exit::{Exit, Failure, Outcome, warn};
+use crate::output;
 
 pub fn scope_parser() -> impl TypedValueParser<Value = Scope> {
     let find = |name: String| Scope::ALL.into_iter().find(|scope| scope.name() == name).ok_or("unknown");
@@ -20,6 +21,7 @@ pub fn scope_parser() -> impl TypedValueParser<Value = Scope> {
 
 #[derive(clap::Args)]
 pub struct Target {
+    /// The agent's program
     #[arg(value_parser = super::hook::harness_parser())]
     harness: &'static dyn Harness,
     /// Whose settings to change: yours, this repository's, or the administrator's
@@ -47,7 +49,11 @@ pub fn run(Args { target: Target { harness, scope }, policies, mode }: Args) -> 
     }
     let mode = mode.map(|mode| if mode == "observe" { Mode::Observe } else { Mode::Enforce });
     list(&install::install(harness, scope, &places, Choices { policies, mode })?)?;
-    writeln!(io::stdout(), "The gate is installed for {}'s new sessions. `gatec doctor` tests it.", harness.name())?;
+    writeln!(
+        output::stdout(),
+        "The gate is installed for {}'s new sessions. `gatec doctor` tests it.",
+        harness.name()
+    )?;
     if let Some(obstacle) = harness.obstacle(&places.site(harness, scope)?)? {
         warn(format_args!("the hook will not run yet: {obstacle}"));
     }
@@ -60,12 +66,12 @@ pub fn run(Args { target: Target { harness, scope }, policies, mode }: Args) -> 
 
 pub fn uninstall(Target { harness, scope }: Target) -> Outcome {
     list(&install::uninstall(harness, scope, &Places::here()?)?)?;
-    writeln!(io::stdout(), "The gate is not in {}'s {} settings.", harness.name(), scope.name())?;
+    writeln!(output::stdout(), "The gate is not in {}'s {} settings.", harness.name(), scope.name())?;
     Ok(Exit::Success)
 }
 
 fn list(changed: &[PathBuf]) -> io::Result<()> {
-    changed.iter().try_for_each(|path| writeln!(io::stdout(), "changed {}", path.display()))
+    changed.iter().try_for_each(|path| writeln!(output::stdout(), "changed {}", path.display()))
 }
 
 impl From<install::Error> for Failure {

@@ -1,21 +1,23 @@
 //! `gatec judge eval`
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use gatec_agent::config::{Options, Setup};
-use gatec_agent::install::Places;
 use gatec_agent::judge::eval::{self, Grade, Trial};
-use gatec_agent::{judge, policy, printable};
+use gatec_agent::{judge, printable};
+use gatec_gate::input;
 use gatec_session::model::{Api, Client, Environment};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::exit::{Exit, Failure, Outcome, warn};
+use crate::output;
 
 /// A server that fails this often before its first answer is not going to give one.
 const HOPELESS: usize = 3;
+const MAX_CASES_BYTES: usize = 256 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,7 +65,7 @@ struct Report<'a> {
 
 pub fn run(Command::Eval(args): Command) -> Outcome {
     let client = client(&args).map_err(|error| Failure::new(Exit::Usage, error))?;
-    let path = args.cases.map_or_else(own_policy, Ok)?;
+    let path = args.cases.map_or_else(super::own_policy, Ok)?;
     let is_labelled =
         path.extension().is_some_and(|end| ["jsonl", "ndjson"].iter().any(|it| end.eq_ignore_ascii_case(it)));
     let bad = |problem: String| Failure::new(Exit::BadFile, format_args!("{}: {problem}", path.display()));
@@ -73,7 +75,7 @@ pub fn run(Command::Eval(args): Command) -> Outcome {
         return Err(bad("no case in it needs the judge; give a semantic commitment `examples`".into()));
     }
     let report = Report::of(client.settings().model(), &results);
-    let mut out = io::stdout().lock();
+    let mut out = output::stdout();
     if args.json { printable::json_line(&mut out, &report) } else { report.print(&mut out) }?;
     let passed = if is_labelled { report.unavailable == 0 } else { report.right == report.cases };
     Ok(if passed { Exit::Success } else { Exit::Blocked })
@@ -90,14 +92,10 @@ fn client(args: &Args) -> Result<Client, judge::Error> {
     Ok(Client::new(settings, Environment::Trusted, None)?)
 }
 
-fn own_policy() -> Result<PathBuf, Failure> {
-    let none = || Failure::new(Exit::Usage, "this workspace has no COMMITMENTS.yaml; name a file of cases");
-    policy::file_in(&Places::here()?.project).ok_or_else(none)
-}
-
 fn read(path: &Path, is_labelled: bool) -> Result<Vec<Trial>, String> {
     if is_labelled {
-        return eval::labelled(&fs::read_to_string(path).map_err(|error| error.to_string())?);
+        let text = File::open(path).and_then(|file| input::text(file, MAX_CASES_BYTES));
+        return eval::labelled(&text.map_err(|error| error.to_string())?);
     }
     let compiled = gatec_compiler::compile_files(&[path.to_owned()]).inspect_err(super::compile::show);
     eval::examples(compiled.map_err(|_| "it is not a commitment file that compiles")?)

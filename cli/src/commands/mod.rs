@@ -26,9 +26,13 @@ mod signing;
 mod sync;
 mod test;
 
-use gatec_agent::home::{Home, NoHome};
+use std::path::PathBuf;
 
-use crate::exit::{Outcome, warn};
+use gatec_agent::home::{Home, NoHome};
+use gatec_agent::install::Places;
+use gatec_agent::policy;
+
+use crate::exit::{Exit, Failure, Outcome, until_unread, warn};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -89,7 +93,10 @@ pub enum Command {
     /// Serve the evidence gate and the Git tools over MCP, on standard input and output
     Mcp(mcp::Args),
     /// Print a script that completes these commands in a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will load the script
+        shell: clap_complete::Shell,
+    },
 }
 
 /// The folder for state, with a warning if an installed hook uses another.
@@ -100,6 +107,12 @@ fn home() -> Result<Home, NoHome> {
         warn(format_args!("an installed hook keeps its state in {theirs}, not in {ours}; set GATEC_HOME to use that"));
     }
     Ok(home)
+}
+
+/// For a command that was given no file.
+fn own_policy() -> Result<PathBuf, Failure> {
+    let none = || Failure::new(Exit::Usage, "this workspace has no COMMITMENTS.yaml; name a file, or run `gatec init`");
+    policy::file_in(&Places::here()?.project).ok_or_else(none)
 }
 
 /// Who runs this command, for the record.
@@ -135,7 +148,7 @@ impl Command {
             Command::Completions { shell } => crate::help::completions(shell),
             Command::Mcp(args) => mcp::run(args),
             Command::Audit(args) => audit::run(args),
-            Command::Events(args) => events::run(args),
+            Command::Events(args) => until_unread(events::run(args)),
             Command::Fleet(args) => fleet::run(args),
             Command::Exception(args) => exception::run(args),
             Command::Sync(args) => sync::run(args),

@@ -13,6 +13,7 @@ use gatec_agent::replay::{self, Direction, Place, Replay, Tally};
 use gatec_agent::sync;
 use gatec_fleet::events::{MAX_PAGE_EVENTS, Order, Query};
 use gatec_gate::host::Empty;
+use gatec_gate::input::decoded;
 use gatec_gate::{Arena, Layer};
 use jiff::Timestamp;
 
@@ -20,6 +21,7 @@ use super::check::{check_facts, fact, folder, load};
 use super::count;
 use super::sync::Connection;
 use crate::exit::{Exit, Failure, Outcome, warn};
+use crate::output;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -112,7 +114,7 @@ pub fn run(args: Args) -> Outcome {
         tally: Tally::new(args.examples.into()),
         arena: Arena::default(),
     };
-    feed(&mut replay, &args)?;
+    output::with_progress("replaying", || feed(&mut replay, &args))?;
     let tally = replay.tally;
     tally.problems.iter().for_each(|problem| warn(format_args!("skipped {problem}")));
     if tally.calls == 0 {
@@ -124,7 +126,7 @@ pub fn run(args: Args) -> Outcome {
         }
         warn(none);
     }
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(output::stdout());
     if args.json { printable::json_line(&mut out, &tally) } else { describe(&mut out, &tally) }?;
     out.flush()?;
     let failures = match args.fail_on {
@@ -148,14 +150,14 @@ fn feed(replay: &mut Replay, args: &Args) -> Result<(), Failure> {
     }
     for input in &args.inputs {
         if input == Path::new("-") {
-            replay.lines("stdin", BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock()))?;
+            replay.lines("stdin", BufReader::with_capacity(BUFFER_BYTES, decoded(io::stdin().lock())))?;
             continue;
         }
         for path in replay::files(input) {
             let path = path?;
             let name = path.display().to_string();
             let file = File::open(path).map_err(|source| replay::Error::Read { name: name.clone(), source })?;
-            replay.lines(&name, BufReader::with_capacity(BUFFER_BYTES, file))?;
+            replay.lines(&name, BufReader::with_capacity(BUFFER_BYTES, decoded(file)))?;
         }
     }
     Ok(())

@@ -1,8 +1,8 @@
 //! `gatec keygen`, `verify` and `inspect`
 
 use std::fmt::Display;
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +13,7 @@ use gatec_gate::rule::{Mode, RuleId};
 use serde_json::{Value, json};
 
 use crate::exit::{Exit, Failure, Outcome};
-
-const MAX_KEY_FILE_BYTES: u64 = 1 << 20;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct KeygenArgs {
@@ -26,6 +25,7 @@ pub struct KeygenArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 signed by one of the keys, 1 not, 2 usage, 4 bad file.")]
 pub struct VerifyArgs {
+    /// What `gatec compile --sign` wrote
     bundle: PathBuf,
     /// A public key, or a file with one a line. Repeat it to accept any of several
     #[arg(long = "key", value_name = "KEY", required = true)]
@@ -34,6 +34,7 @@ pub struct VerifyArgs {
 
 #[derive(clap::Args)]
 pub struct InspectArgs {
+    /// What `gatec compile` wrote
     bundle: PathBuf,
     /// Print one line of JSON
     #[arg(long)]
@@ -48,7 +49,7 @@ fn bad_key(path: &Path, cause: impl Display) -> Failure {
 }
 
 fn key_text(path: &Path) -> Result<String, Failure> {
-    File::open(path).and_then(|file| io::read_to_string(file.take(MAX_KEY_FILE_BYTES))).map_err(|it| bad_key(path, it))
+    gatec_gate::input::settings(path).map_err(|error| bad_key(path, error))
 }
 
 pub(super) fn private_key(path: &Path) -> Result<PrivateKey, Failure> {
@@ -77,7 +78,7 @@ pub fn keygen(args: KeygenArgs) -> Outcome {
     create(private, 0o600, key.to_pem())?;
     create(&public, 0o644, format!("{}\n", key.public())).inspect_err(|_| drop(fs::remove_file(private)))?;
     writeln!(io::stderr(), "wrote {}, to keep secret, and {}, to pin", private.display(), public.display()).ok();
-    writeln!(io::stdout(), "{}", key.public())?;
+    writeln!(output::stdout(), "{}", key.public())?;
     Ok(Exit::Success)
 }
 
@@ -95,7 +96,7 @@ pub fn verify(args: VerifyArgs) -> Outcome {
     let key = signing::signer(&bundle, &keys).map_err(refuse)?;
     let commit =
         bundle.provenance().commit.as_ref().map(|commit| format!(" from commit {}", printable::escape(commit)));
-    writeln!(io::stdout(), "{}{} is signed by {key}", bundle.digest(), commit.unwrap_or_default())?;
+    writeln!(output::stdout(), "{}{} is signed by {key}", bundle.digest(), commit.unwrap_or_default())?;
     Ok(Exit::Success)
 }
 
@@ -115,7 +116,7 @@ pub fn inspect(args: InspectArgs) -> Outcome {
         "commit": bundle.provenance().commit, "signatures": Vec::from_iter(signatures),
         "defaults": bundle.settings(), "commitments": Vec::from_iter(commitments),
     });
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let mut out = io::BufWriter::new(output::stdout());
     if args.json { printable::json_line(&mut out, &report) } else { describe(&mut out, &report) }?;
     out.flush()?;
     Ok(Exit::Success)

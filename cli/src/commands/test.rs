@@ -10,14 +10,15 @@ use gatec_compiler::trial::{self, Case, Tried};
 use super::compile::{save, show};
 use super::count;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 const MAX_GAPS_SHOWN: usize = 50;
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 passed, 1 an example failed or coverage is too low, 2 usage, 4 bad file.")]
 pub struct Args {
-    /// Commitment files, which together are one policy
-    #[arg(value_name = "FILE", required = true)]
+    /// Commitment files, which together are one policy [default: the workspace's COMMITMENTS.yaml]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Take each file as a policy of its own
     #[arg(long)]
@@ -31,10 +32,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
+    let files = if args.files.is_empty() { vec![super::own_policy()?] } else { args.files };
     let (mut commitments, mut inputs, mut broken) = (Vec::new(), Vec::new(), Vec::new());
-    for policy in args.files.chunks(if args.each { 1 } else { args.files.len() }) {
+    for policy in files.chunks(if args.each { 1 } else { files.len() }) {
         inputs.extend_from_slice(policy);
-        match trial::test_files(policy) {
+        match output::with_progress("running the examples", || trial::test_files(policy)) {
             Ok(trial) => {
                 show(&trial.failures);
                 commitments.extend(trial.commitments);
@@ -53,7 +55,7 @@ pub fn run(args: Args) -> Outcome {
     if !broken.is_empty() {
         return Err(Failure::new(Exit::BadFile, "the policy does not compile"));
     }
-    let mut out = io::stdout().lock();
+    let mut out = output::stdout();
     let Totals { tests, failures, skipped } = Totals::of(&commitments);
     let judged = if skipped > 0 { format!(", {skipped} left to the judge") } else { String::new() };
     writeln!(out, "{}: {} passed, {failures} failed{judged}", count(tests, "example"), tests - failures - skipped)?;

@@ -1,9 +1,11 @@
-//! From a change to a policy to a signed bundle, through the real program.
+//! From a change to a policy to a signed bundle, and the manners of every command, through the real program.
 
 mod diff;
 mod examples;
 mod import;
+mod manners;
 mod replay;
+mod saved;
 mod signing;
 #[path = "../agent/user.rs"]
 #[allow(dead_code, reason = "the hook's tests use the rest")]

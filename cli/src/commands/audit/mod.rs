@@ -17,6 +17,7 @@ use gatec_session::audit::machine::{Refusal, RollBack};
 use super::person;
 use super::session::Choice;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 const MIN_TOKEN_BYTES: usize = 16;
 
@@ -110,13 +111,13 @@ pub fn run(Args { command, choice }: Args) -> Outcome {
         Command::Now { is_final, no_wait } => {
             let audit = find()?;
             let after = audit.request(if is_final { Reason::Final } else { Reason::Manual })?;
-            let record = (!no_wait).then(|| audit.outcome(after)).transpose()?;
+            let record = (!no_wait).then(|| output::with_progress("auditing", || audit.outcome(after))).transpose()?;
             status(&audit)?;
             record.and_then(|record| record.failure).map_or(Ok(()), |failure| Err(Error::Reviewer(failure.message)))?;
         }
         Command::History { limit } => match find()?.history(limit)? {
-            records if choice.json => json_line(&mut io::stdout(), &records)?,
-            records => io::stdout().write_all(text::history(&records).as_bytes())?,
+            records if choice.json => json_line(&mut output::stdout(), &records)?,
+            records => output::stdout().write_all(text::history(&records).as_bytes())?,
         },
         Command::Accept(acceptance) => status(&accept(find()?, acceptance, &choice)?)?,
         Command::Pause => status(&find().and_then(|audit| audit.pause(person()).map(|()| audit))?)?,
@@ -138,7 +139,7 @@ pub fn run(Args { command, choice }: Args) -> Outcome {
 }
 
 fn print_status(audit: &Audit, json: bool) -> Result<(), Failure> {
-    let (snapshot, mut out) = (audit.snapshot()?, io::stdout());
+    let (snapshot, mut out) = (audit.snapshot()?, output::stdout());
     Ok(if json { json_line(&mut out, &snapshot) } else { out.write_all(text::status(&snapshot).as_bytes()) }?)
 }
 
@@ -186,10 +187,10 @@ fn serve(listen: SocketAddr, token_file: Option<PathBuf>, choice: &Choice) -> Re
         return Err(Failure::new(Exit::Usage, "--listen takes a loopback address, since the server has no TLS"));
     }
     let read = |path: &PathBuf| {
-        std::fs::read_to_string(path)
+        gatec_gate::input::settings(path)
             .map_err(|error| Failure::new(Exit::BadFile, format_args!("{}: {error}", path.display())))
     };
-    let given = token_file.as_ref().map(read).transpose()?.map(|text| gatec_fleet::bare_token(&text).to_owned());
+    let given = token_file.as_ref().map(read).transpose()?.map(|text| text.trim().to_owned());
     if given.as_ref().is_some_and(|token| token.len() < MIN_TOKEN_BYTES) {
         return Err(Failure::new(
             Exit::BadFile,
@@ -201,9 +202,9 @@ fn serve(listen: SocketAddr, token_file: Option<PathBuf>, choice: &Choice) -> Re
         .map_err(|error| Failure::new(Exit::Usage, format_args!("cannot listen on {listen}: {error}")))?;
     let url = format!("http://{}", listener.local_addr()?);
     match &made {
-        _ if choice.json => json_line(&mut io::stdout(), &serde_json::json!({"url": url, "token": made}))?,
-        Some(token) => writeln!(io::stdout(), "Serving {url}/api/audit/snapshot?token={token}")?,
-        None => writeln!(io::stdout(), "Serving {url}/api/audit/snapshot")?,
+        _ if choice.json => json_line(&mut output::stdout(), &serde_json::json!({"url": url, "token": made}))?,
+        Some(token) => writeln!(output::stdout(), "Serving {url}/api/audit/snapshot?token={token}")?,
+        None => writeln!(output::stdout(), "Serving {url}/api/audit/snapshot")?,
     }
     Ok(http::serve(listener, &given.or(made).unwrap_or_default(), choice.session.clone())?)
 }

@@ -8,6 +8,7 @@ use gatec_agent::printable::json_line;
 use gatec_agent::replay::call_to_check;
 use gatec_gate::Arena;
 use gatec_gate::action::Action;
+use gatec_gate::input::decoded;
 use gatec_gate::tool::Call;
 use gatec_gate::verdict::Facts;
 
@@ -18,7 +19,7 @@ use crate::exit::{Exit, Outcome};
 const BUFFER_BYTES: usize = 64 << 10;
 
 pub(super) fn run(checker: &Checker) -> Outcome {
-    let mut input = BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, decoded(io::stdin().lock()));
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
     let (mut arena, mut line) = (Arena::default(), Vec::new());
     for number in 1u64.. {
@@ -29,6 +30,7 @@ pub(super) fn run(checker: &Checker) -> Outcome {
         if !read_line(&mut input, &mut line)? {
             break;
         }
+        // Files that were joined may each bring a byte order mark.
         let text = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line);
         if text.trim_ascii().is_empty() {
             continue;

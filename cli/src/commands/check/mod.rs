@@ -23,7 +23,8 @@ use gatec_session::task::Task;
 use serde_json::{Map, Value};
 
 use self::report::Report;
-use crate::exit::{Exit, Failure, Outcome, warn};
+use crate::exit::{Exit, Failure, Outcome, until_unread, warn};
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true, group = clap::ArgGroup::new("policy").required(true).multiple(true))]
@@ -126,8 +127,8 @@ pub fn run(args: Args) -> Outcome {
     if let Some(Err(why)) = &checker.judge {
         warn(why);
     }
-    let Some((action, warnings)) = single else { return batch::run(&checker) };
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let Some((action, warnings)) = single else { return until_unread(batch::run(&checker)) };
+    let mut out = io::BufWriter::new(output::stdout());
     let printed = checker.check(&Arena::default(), &action, Facts::new(), None, |mut report| {
         report.warnings.extend(warnings);
         report.warnings.iter().for_each(warn);

@@ -12,13 +12,15 @@ use gatec_compiler::diff::{Change, Direction, Error, Input};
 use serde_json::{Value, json};
 
 use crate::exit::{Exit, Failure, Outcome};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A commitment file, a bundle or Kubernetes manifests; REV:PATH for one in Git; /dev/null for no policy
     old: PathBuf,
-    /// Likewise
+    /// The same, after the change
     new: PathBuf,
+    /// How to print the changes
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Exit 1 on such a change
@@ -45,11 +47,13 @@ enum FailOn {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let [old, new] = Input::read_both(&args.old, &args.new);
+    let [old, new] = output::with_progress("compiling", || Input::read_both(&args.old, &args.new));
     let (old, new) =
         (old.map_err(|error| refuse(error, Some(&args.old))), new.map_err(|error| refuse(error, Some(&args.new))));
-    let changes = gatec_fleet::diff::compare(old?, new?).map_err(|error| refuse(error, None))?;
-    let mut out = BufWriter::new(io::stdout().lock());
+    let (old, new) = (old?, new?);
+    let changes = output::with_progress("comparing", || gatec_fleet::diff::compare(old, new));
+    let changes = changes.map_err(|error| refuse(error, None))?;
+    let mut out = BufWriter::new(output::stdout());
     match args.format {
         Format::Text => text(&mut out, &changes)?,
         Format::Markdown => out.write_all(markdown::render(&changes).as_bytes())?,

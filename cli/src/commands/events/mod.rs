@@ -5,6 +5,7 @@ mod print;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gatec_agent::audit::has_hung_up;
 use gatec_agent::log::{Log, Tail};
 use gatec_agent::sync::{self, Progress, Server};
 use gatec_fleet::events::{self, MAX_PAGE_EVENTS, Order, Query};
@@ -113,7 +114,7 @@ impl Listing {
                 })?,
             }
             self.printer.print(batch.drain(..))?;
-            if !self.follow {
+            if !self.follow || has_hung_up(std::io::stdout()) {
                 return Ok(Exit::Success);
             }
             std::thread::sleep(POLL);
