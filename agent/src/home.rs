@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use gatec_session::files::{if_present, open_private, random, replace, replace_with};
+pub use gatec_session::files::{if_present, open_private, random, replace, replace_unsynced, replace_with};
 
 use crate::config::{self, Config};
 use crate::sidecar::Sidecar;

@@ -102,17 +102,20 @@ impl Kind {
 
     /// A commitment file whose rules sort in the order of `patterns`.
     pub fn policy(self, patterns: &[String]) -> String {
+        let items = patterns.iter().enumerate().map(|(number, pattern)| self.item(number, pattern));
+        std::iter::once("commitments:\n".to_owned()).chain(items).collect()
+    }
+
+    /// One commitment of that file. Its first line ends with its id.
+    pub fn item(self, number: usize, pattern: &str) -> String {
         let key = match self {
             Kind::Regex | Kind::NoLiteral => "commands",
             Kind::Content => "content",
             Kind::Run => "run",
             Kind::Path => "paths",
         };
-        let rule = |(number, pattern)| {
-            let statement = format!("statement: Never do what rule {number} of this policy forbids.");
-            format!("  - id: rule-{number:05}\n    {statement}\n    match:\n      {key}: [{}]\n", json!(pattern))
-        };
-        std::iter::once("commitments:\n".to_owned()).chain(patterns.iter().enumerate().map(rule)).collect()
+        let statement = format!("statement: Never do what rule {number} of this policy forbids.");
+        format!("  - id: rule-{number:05}\n    {statement}\n    match:\n      {key}: [{}]\n", json!(pattern))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A commitment's examples, and how they are tried.
 
-use gatec_gate::bundle::Bundle;
+use gatec_gate::bundle::{Bundle, BundleError};
 use gatec_gate::host::Empty;
 use gatec_gate::rule::{Mode, Verdict};
 use gatec_gate::secrets::mask;
@@ -121,11 +121,11 @@ fn describe(effect: EffectReport) -> String {
 }
 
 /// Tries every example, in order, on the bundle that `commitments` were compiled to.
-pub(crate) fn attempts(commitments: &[Commitment], bytes: &[u8]) -> Vec<Attempt> {
+pub(crate) fn attempts(commitments: &[Commitment], open: impl FnOnce() -> Result<Bundle, BundleError>) -> Vec<Attempt> {
     if commitments.iter().all(|commitment| commitment.examples.is_empty()) {
         return Vec::new();
     }
-    let layer = Bundle::from_bytes(bytes.to_vec()).map(|bundle| Layer { bundle, mode: Mode::Enforce });
+    let layer = open().map(|bundle| Layer { bundle, mode: Mode::Enforce });
     let examples =
         commitments.par_iter().flat_map_iter(|owner| owner.examples.iter().map(move |example| (owner, example)));
     let attempts = examples.map_init(Arena::default, |arena, (owner, example)| {

@@ -11,15 +11,29 @@ use crate::diagnostic::words::{quote, suggest};
 use crate::diagnostic::{Place, Problem, Report};
 use crate::limits::{MAX_FILES, MAX_INCLUDE_DEPTH, MAX_POLICY_BYTES};
 use crate::packs::{self, PACKS};
-use crate::source::Sources;
+use crate::source::{SourceId, Sources};
 use crate::yaml::{self, Node, Usage};
 
 /// Reads files from elsewhere than the disk.
 type Tree = Box<dyn Fn(&Path) -> std::io::Result<Vec<u8>>>;
 
+/// Takes the place of [`yaml::parse`].
+type Parser<'a> = &'a mut dyn FnMut(&str, SourceId, &mut Usage, &mut Report) -> Option<Node>;
+
+/// As the fields of [`Loader`].
+pub(crate) struct Loaded {
+    pub sources: Sources,
+    pub report: Report,
+    pub documents: Vec<Node>,
+    pub askers: Vec<Vec<Asker>>,
+    pub inputs: Vec<PathBuf>,
+    pub usage: Usage,
+}
+
 #[derive(Default)]
-pub(crate) struct Loader {
+pub(crate) struct Loader<'a> {
     pub tree: Option<Tree>,
+    parser: Option<Parser<'a>>,
     pub sources: Sources,
     pub report: Report,
     /// Checked trees. A file comes after what it includes.
@@ -56,7 +70,24 @@ fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-impl Loader {
+impl<'a> Loader<'a> {
+    pub fn with_parser(parser: Parser<'a>) -> Self {
+        Loader { parser: Some(parser), ..Loader::default() }
+    }
+
+    pub fn load_files(mut self, paths: &[PathBuf]) -> Loaded {
+        paths.iter().for_each(|path| self.load_file(path));
+        if paths.is_empty() {
+            self.report.add(Problem::error("no-commitments", Place::File(String::new()), "no file was given"));
+        }
+        self.finish()
+    }
+
+    pub fn finish(self) -> Loaded {
+        let Loader { sources, report, documents, askers, inputs, usage, .. } = self;
+        Loaded { sources, report, documents, askers, inputs, usage }
+    }
+
     pub fn load_file(&mut self, path: &Path) {
         // A pipe such as /dev/stdin has no real path.
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
@@ -69,7 +100,7 @@ impl Loader {
     }
 
     fn users_text(&mut self, name: &str, text: &str, folder: Option<Folder>) {
-        if let Some(document) = self.text(name, text, folder) {
+        if let Some(document) = self.text(name, text.to_owned(), folder) {
             self.askers[document].push(Asker::User);
         }
     }
@@ -111,7 +142,7 @@ impl Loader {
         match read {
             Ok(text) => {
                 self.chain.push(real.to_owned());
-                let document = self.text(&name, &text, Some(Folder { root, real: parent(real), shown: parent(shown) }));
+                let document = self.text(&name, text, Some(Folder { root, real: parent(real), shown: parent(shown) }));
                 self.seen.insert(real.to_owned(), document);
                 self.chain.pop();
             }
@@ -122,7 +153,7 @@ impl Loader {
         }
     }
 
-    fn text(&mut self, name: &str, text: &str, folder: Option<Folder>) -> Option<usize> {
+    fn text(&mut self, name: &str, text: String, folder: Option<Folder>) -> Option<usize> {
         self.has_room(name, text.len()).then(|| self.parse(name, text, folder))?
     }
 
@@ -138,10 +169,13 @@ impl Loader {
     }
 
     /// Returns the position of its document.
-    fn parse(&mut self, name: &str, text: &str, folder: Option<Folder>) -> Option<usize> {
+    fn parse(&mut self, name: &str, text: String, folder: Option<Folder>) -> Option<usize> {
         let source = self.sources.add(name, text);
         let text = self.sources.get(source).text();
-        let mut document = yaml::parse(text, source, &mut self.usage, &mut self.report)?;
+        let mut document = match &mut self.parser {
+            Some(parse) => parse(text, source, &mut self.usage, &mut self.report)?,
+            None => yaml::parse(text, source, &mut self.usage, &mut self.report)?,
+        };
         if !document.is_null() && !crate::format::check(&mut document, text, &mut self.report) {
             return None;
         }
@@ -173,7 +207,7 @@ impl Loader {
         let pack_names = || PACKS.iter().map(|pack| pack.name);
         if let Some(pack) = packs::find(name) {
             if !self.seen.contains_key(Path::new(name)) {
-                let document = self.text(pack.name, pack.text, None);
+                let document = self.text(pack.name, pack.text.to_owned(), None);
                 self.seen.insert(name.into(), document);
             }
             return Ok(name.into());

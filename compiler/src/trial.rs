@@ -54,7 +54,7 @@ impl Tried {
 pub fn test_files(paths: &[PathBuf]) -> Result<Trial, Diagnostics> {
     let compiled = compile_untried(paths)?;
     let (sources, mut report) = (&compiled.sources, Report::default());
-    let mut attempts = examples::attempts(&compiled.commitments, &compiled.bytes).into_iter();
+    let mut attempts = examples::attempts(&compiled.commitments, || compiled.open()).into_iter();
     let mut case = |(example, attempt): (&Example, Attempt)| Case {
         expected: example.expected,
         summary: (example.call.clone().into_action(EXAMPLE_WORKSPACE))

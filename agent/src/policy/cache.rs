@@ -9,7 +9,7 @@ use gatec_gate::bundle::{Bundle, Digest};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Opened};
+use super::{Error, Memory, Opened, Purpose};
 use crate::home::{self, Home};
 
 /// What a cached bundle was made from.
@@ -23,11 +23,16 @@ struct Receipt {
 
 /// A file's inode, size and time of last change, which unlike its modification time cannot be set.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Stamp(u64, u64, i64, i64);
+pub(super) struct Stamp(u64, u64, i64, i64);
 
 impl Stamp {
     fn of(path: &Path) -> Option<Stamp> {
         fs::metadata(path).ok().map(|file| Stamp(file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+    }
+
+    /// The packs and the compiler are part of the program.
+    pub(super) fn of_program() -> Option<Stamp> {
+        Stamp::of(&std::env::current_exe().ok()?)
     }
 
     /// Whether a change after `moment` would give another stamp. A file system's clock moves in ticks.
@@ -45,8 +50,7 @@ fn entry(home: &Home, source: &Path) -> (PathBuf, PathBuf) {
 
 pub(super) fn compiled(home: &Home, source: &Path) -> Result<Opened, Error> {
     let (receipt_path, bundle_path) = entry(home, source);
-    // The packs and the compiler are part of the program.
-    let program = std::env::current_exe().ok().and_then(|path| Stamp::of(&path));
+    let program = Stamp::of_program();
     let includes = |inputs: Vec<(PathBuf, Stamp)>| inputs.into_iter().skip(1).map(|(path, _)| path).collect();
     let receipt = fs::read(&receipt_path).ok().and_then(|bytes| serde_json::from_slice::<Receipt>(&bytes).ok());
     if let Some(receipt) = receipt
@@ -59,10 +63,13 @@ pub(super) fn compiled(home: &Home, source: &Path) -> Result<Opened, Error> {
     }
 
     let began = Timestamp::now();
-    let compiled = gatec_compiler::compile_files(&[source.to_owned()])
+    let sources = [source.to_owned()];
+    let memory = Memory::open(home, &sources, Purpose::Hook);
+    let build = (memory.compile(&sources))
         .map_err(|diagnostics| Error::Source { path: source.to_owned(), diagnostics: diagnostics.to_string() })?;
-    let bundle = Bundle::from_bytes(compiled.bytes).map_err(|error| Error::bundle(source, error))?;
-    let included: Vec<_> = compiled.inputs.into_iter().filter(|path| path != source).collect();
+    let bundle = Bundle::from_shared(build.bytes.clone()).map_err(|error| Error::bundle(source, error))?;
+    let included: Vec<_> = build.inputs.iter().filter(|path| *path != source).cloned().collect();
+    memory.keep(build);
     let stamp = |path: &Path| Some((path.to_owned(), Stamp::of(path).filter(|stamp| stamp.was_settled_at(began))?));
     if let Some(inputs) = [source].into_iter().chain(included.iter().map(PathBuf::as_path)).map(stamp).collect() {
         let receipt = Receipt { digest: bundle.digest(), program, inputs };

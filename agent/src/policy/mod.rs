@@ -2,6 +2,7 @@
 
 mod cache;
 mod exceptions;
+mod memory;
 mod pinned;
 
 use std::fs;
@@ -15,6 +16,7 @@ use gatec_gate::event::StackEntry;
 use gatec_gate::rule::Mode;
 
 pub use self::exceptions::{Exceptions, Excuse};
+pub use self::memory::{Memory, Purpose};
 use crate::config::{self, Config, Options, Setup};
 use crate::home::Home;
 

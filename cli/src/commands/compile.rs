@@ -5,8 +5,9 @@ use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use gatec_agent::home::replace_with;
-use gatec_compiler::{Diagnostics, compile_files};
+use gatec_agent::home::{Home, replace_unsynced};
+use gatec_agent::policy::{Memory, Purpose};
+use gatec_compiler::Diagnostics;
 use gatec_gate::bundle::Bundle;
 
 use crate::exit::{Exit, Failure, Outcome};
@@ -19,6 +20,9 @@ pub struct Args {
     /// Where to write the bundle, or `-` for standard output. It is left untouched on any error
     #[arg(short, long, value_name = "OUT", required_unless_present = "schema")]
     output: Option<PathBuf>,
+    /// Compile everything, and neither read nor write what makes the next compile quick
+    #[arg(long)]
+    no_cache: bool,
     /// Print the JSON Schema of a commitment file, for editors
     #[arg(long, exclusive = true)]
     schema: bool,
@@ -31,20 +35,23 @@ pub fn run(args: Args) -> Outcome {
         writeln!(crate::output::stdout(), "{:#}", gatec_compiler::schema().as_value())?;
         return Ok(Exit::Success);
     };
-    let compiled = match compile_files(&args.files) {
-        Ok(compiled) => compiled,
-        Err(diagnostics) => {
-            show(&diagnostics);
-            return Err(Failure::new(Exit::BadFile, format!("{} was not written", output.display())));
-        }
-    };
-    show(&compiled.warnings);
-    show(&gatec_compiler::lint(&compiled));
-    let inputs = [&compiled.inputs, args.emit.inputs()].concat();
-    let bundle = Bundle::from_bytes(compiled.bytes).map_err(|error| Failure::new(Exit::Internal, error))?;
-    let bytes = args.emit.apply(&bundle)?;
-    save(&output, &bytes, &inputs)?;
-    let (count, size) = (super::count(compiled.order.len() as u64, "commitment"), bytes.len());
+    let home = (!args.no_cache).then(Home::from_env).and_then(Result::ok);
+    let memory = home.map(|home| Memory::open(&home, &args.files, Purpose::Command)).unwrap_or_default();
+    let mut build = memory.compile(&args.files).map_err(|diagnostics| {
+        show(&diagnostics);
+        Failure::new(Exit::BadFile, format!("{} was not written", output.display()))
+    })?;
+    show(&build.warnings);
+    let inputs = [&build.inputs, args.emit.inputs()].concat();
+    let bundle = Bundle::from_shared(build.bytes.clone()).map_err(|error| Failure::new(Exit::Internal, error))?;
+    let saved = std::thread::scope(|scope| {
+        scope.spawn(|| show(&build.lint()));
+        let bytes = args.emit.apply(&bundle)?;
+        save(&output, &bytes, &inputs).map(|()| bytes.len())
+    });
+    let count = super::count(build.commitments() as u64, "commitment");
+    memory.keep(build);
+    let size = saved?;
     writeln!(io::stderr(), "wrote {}: {count}, {size} bytes, digest {}", output.display(), bundle.digest()).ok();
     Ok(Exit::Success)
 }
@@ -77,5 +84,5 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Ok(existing) => existing.permissions(),
         Err(_) => Permissions::from_mode(0o644),
     };
-    replace_with(path, |file| file.set_permissions(permissions).and_then(|()| file.write_all(bytes)))
+    replace_unsynced(path, |file| file.set_permissions(permissions).and_then(|()| file.write_all(bytes)))
 }

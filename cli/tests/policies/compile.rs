@@ -1,6 +1,7 @@
 //! `gatec compile`
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use gatec_gate::bundle::Bundle;
 
@@ -63,4 +64,38 @@ fn the_schema_is_printed_for_editors() {
     let output = Machine::new().gatec().args(["compile", "--schema"]).unwrap();
     let schema: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(schema["definitions"]["Commitment"]["required"], serde_json::json!(["id", "statement"]));
+}
+
+/// Large enough to be remembered.
+fn large_policy(machine: &Machine, word: &str) {
+    let rule = |number| format!("- {{id: r{number}, statement: s, mode: observe, match: {{run: tool w{number}}}}}\n");
+    let last = format!("- {{id: last, statement: s, match: {{commands: {word}}}}}\n");
+    machine.write("policy.yaml", &format!("commitments:\n{}{last}", String::from_iter((0..100).map(rule))));
+}
+
+#[test]
+fn what_is_remembered_changes_no_byte_and_is_private_and_bounded() {
+    let machine = Machine::new();
+    let folder = machine.app.join("../state/cache/compiles");
+    let compile_to = |word: &str| {
+        large_policy(&machine, word);
+        assert_eq!(compile(&machine, "warm").0, Some(0));
+        machine.gatec().args(["compile", "--no-cache", "policy.yaml", "-o", "cold"]).assert().success();
+        assert!(fs::read(machine.app.join("warm")).unwrap() == fs::read(machine.app.join("cold")).unwrap());
+    };
+    machine.write("../state", "a file, so nothing can be written below it");
+    compile_to("unwritable");
+    fs::remove_file(machine.app.join("../state")).unwrap();
+
+    compile_to("first");
+    let memory = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+    let remembered = fs::read(&memory).unwrap();
+    compile_to("second");
+    assert!(fs::read(&memory).unwrap() == remembered, "a partial compile writes nothing");
+
+    fs::set_permissions(&memory, fs::Permissions::from_mode(0o644)).unwrap();
+    (0..40).for_each(|number| fs::write(folder.join(format!("other-{number}")), "").unwrap());
+    compile_to("third");
+    assert!(fs::read(&memory).unwrap() != remembered, "a file that is not private is not used");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 32);
 }

@@ -58,13 +58,14 @@ pub fn required(expr: &Expr) -> Vec<Clause> {
     walk.clauses
 }
 
-/// A guess at how often a text holds `run`. Letters come in words, so each tells less than its frequency suggests.
-pub fn run_chance(run: &[ByteSet]) -> f32 {
-    run.iter().take(12).map(|set| set.chance().sqrt()).product()
+/// A guess at how often a text holds a run, from the chance of each set. Letters come in words, so each tells less
+/// than its frequency suggests.
+pub fn run_chance(chances: impl Iterator<Item = f32>) -> f32 {
+    chances.take(12).map(f32::sqrt).product()
 }
 
 fn chance(clause: &Clause) -> f32 {
-    clause.iter().map(|run| run_chance(run)).sum()
+    clause.iter().map(|run| run_chance(run.iter().map(|set| set.chance()))).sum()
 }
 
 struct Walk {

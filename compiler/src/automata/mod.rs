@@ -122,6 +122,8 @@ fn build(expr: &Expr, searches: bool) -> Result<Vec<u8>, TooLarge> {
 pub struct Patterns {
     pub(crate) sources: Vec<Source>,
     ids: HashMap<Source, AutomatonId>,
+    /// What [`add`](Self::add) has returned since this was last drained.
+    pub(crate) added: Vec<AutomatonId>,
 }
 
 impl Patterns {
@@ -129,12 +131,14 @@ impl Patterns {
     pub fn add(&mut self, dialect: Dialect, source: &str) -> Result<AutomatonId, PatternError> {
         let source = Source { dialect, text: source.to_owned() };
         if let Some(&id) = self.ids.get(&source) {
+            self.added.push(id);
             return Ok(id);
         }
         source.parse()?;
         let id = AutomatonId(self.sources.len() as u32);
         self.sources.push(source.clone());
         self.ids.insert(source, id);
+        self.added.push(id);
         Ok(id)
     }
 }

@@ -1,6 +1,7 @@
 //! Sets of bytes, and guesses at how often a text holds them. The guesses steer speed, never a verdict.
 
 use gatec_gate::automaton::sieve::{Sieve, WIDTH};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 /// Thousandths of commands and source code, roughly.
 const FREQUENCIES: [u8; 128] = {
@@ -41,7 +42,10 @@ pub fn bits(mut set: u128) -> impl Iterator<Item = u8> {
     })
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, FromBytes, IntoBytes, Immutable, KnownLayout,
+)]
+#[repr(C)]
 pub struct ByteSet {
     pub ascii: u128,
     pub high: u128,

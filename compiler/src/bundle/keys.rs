@@ -1,88 +1,88 @@
 //! Decides what each rule is indexed under: keys of which a call must have one for the rule to fire.
 
-use std::collections::BTreeMap;
-
 use gatec_gate::bundle::Field;
-use gatec_gate::rule::{AutomatonId, Matcher, Pattern, Rule, RunForm, WordPattern};
+use gatec_gate::bundle::layout::RunKey;
+use gatec_gate::rule::{AutomatonId, Matcher, OperandStep, Pattern, Rule, RunForm, WordPattern};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-/// Rules by their position, ascending.
-#[derive(Default)]
-pub struct Keys<'a> {
-    pub rules: BTreeMap<Field, Vec<u32>>,
-    pub run: Vec<(&'a RunForm, u32)>,
-    pub patterns: BTreeMap<Field, BTreeMap<AutomatonId, Vec<u32>>>,
+/// Each at its own number.
+pub const FIELDS: [Field; 7] =
+    [Field::Always, Field::Run, Field::Commands, Field::Content, Field::Paths, Field::Hosts, Field::Tools];
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+pub struct Key {
+    pub field: u32,
+    /// An automaton; or for [`Field::Run`], the hash of a program and perhaps its first operand.
+    pub value: u32,
 }
 
 #[derive(Clone, Copy)]
-enum Key<'a> {
+enum Clue<'a> {
     Always,
     Run(&'a RunForm),
     Pattern(Field, AutomatonId),
 }
 
-impl<'a> Keys<'a> {
-    pub fn of(rules: &'a [Rule]) -> Keys<'a> {
-        let mut keys = Keys::default();
-        for (number, rule) in (0..).zip(rules) {
-            let semantic = rule.prompt.as_ref().map(|_| Key::Always);
-            for key in keys_of(&rule.matcher).into_iter().chain(semantic) {
-                keys.insert(key, number);
-            }
-        }
-        keys
-    }
-
-    fn insert(&mut self, key: Key<'a>, rule: u32) {
-        let note = |rules: &mut Vec<u32>| rules.extend((rules.last() != Some(&rule)).then_some(rule));
-        let field = match key {
-            Key::Always => Field::Always,
-            Key::Run(form) => {
-                self.run.push((form, rule));
-                Field::Run
-            }
-            Key::Pattern(field, automaton) => {
-                note(self.patterns.entry(field).or_default().entry(automaton).or_default());
-                field
-            }
-        };
-        note(self.rules.entry(field).or_default());
-    }
-}
-
-fn keys_of(matcher: &Matcher) -> Vec<Key<'_>> {
-    let by = |field| {
-        move |pattern: &Pattern| if pattern.negated { Key::Always } else { Key::Pattern(field, pattern.automaton) }
-    };
+pub fn of(rule: &Rule) -> Vec<Key> {
     let mut keys = Vec::new();
-    keys.extend(matcher.run.iter().flat_map(|pattern| &pattern.forms).map(|form| match form.program {
-        WordPattern::OneOf(_) => Key::Run(form),
-        WordPattern::Automaton(_) => Key::Always,
-    }));
-    keys.extend(matcher.commands.iter().map(by(Field::Commands)));
-    keys.extend(matcher.content.iter().map(by(Field::Content)));
-    keys.extend(matcher.paths.iter().map(|glob| &glob.pattern).map(by(Field::Paths)));
-    keys.extend(matcher.hosts.iter().map(by(Field::Hosts)));
-    keys.extend(matcher.secrets.then_some(Key::Always));
-    keys.extend(matcher.all.iter().map(keys_of).min_by_key(|keys| cost(keys)).unwrap_or_default());
-    if !matcher.has_evidence() || !matcher.args.is_empty() || !matcher.via.is_empty() {
-        match &matcher.tools {
-            Some(tools) => keys.extend(tools.iter().map(by(Field::Tools))),
-            None => keys.push(Key::Always),
+    let mut add = |field: Field, value| keys.push(Key { field: field as u32, value });
+    for clue in clues(&rule.matcher).into_iter().chain(rule.prompt.as_ref().map(|_| Clue::Always)) {
+        match clue {
+            Clue::Always => add(Field::Always, 0),
+            Clue::Pattern(field, automaton) => add(field, automaton.0),
+            Clue::Run(form) => run_hashes(form).for_each(|hash| add(Field::Run, hash)),
         }
     }
     keys
 }
 
-/// How often these keys are expected to bring up a rule that then does not fire.
-fn cost(keys: &[Key]) -> Option<u8> {
-    let cost = |key: &Key| match key {
-        Key::Run(form) if !form.operands.is_empty() => 0,
-        Key::Pattern(Field::Commands, _) => 1,
-        Key::Run(_) => 2,
-        Key::Pattern(Field::Paths | Field::Hosts, _) => 3,
-        Key::Pattern(Field::Content, _) => 4,
-        Key::Pattern(..) => 5,
-        Key::Always => 6,
+fn run_hashes(form: &RunForm) -> impl Iterator<Item = u32> {
+    let programs = if let WordPattern::OneOf(programs) = &form.program { &programs[..] } else { &[] };
+    let mut keys = vec![RunKey::Every];
+    match form.operands.first() {
+        Some(OperandStep::Word(WordPattern::OneOf(words))) => {
+            keys.extend(words.iter().map(|word| RunKey::Operand(word)))
+        }
+        _ => keys.push(RunKey::AnyOperand),
+    }
+    keys.into_iter().flat_map(move |key| programs.iter().map(move |program| key.hash(program)))
+}
+
+fn clues(matcher: &Matcher) -> Vec<Clue<'_>> {
+    let by = |field| {
+        move |pattern: &Pattern| if pattern.negated { Clue::Always } else { Clue::Pattern(field, pattern.automaton) }
     };
-    keys.iter().map(cost).max()
+    let mut found = Vec::new();
+    found.extend(matcher.run.iter().flat_map(|pattern| &pattern.forms).map(|form| match form.program {
+        WordPattern::OneOf(_) => Clue::Run(form),
+        WordPattern::Automaton(_) => Clue::Always,
+    }));
+    found.extend(matcher.commands.iter().map(by(Field::Commands)));
+    found.extend(matcher.content.iter().map(by(Field::Content)));
+    found.extend(matcher.paths.iter().map(|glob| &glob.pattern).map(by(Field::Paths)));
+    found.extend(matcher.hosts.iter().map(by(Field::Hosts)));
+    found.extend(matcher.secrets.then_some(Clue::Always));
+    found.extend(matcher.all.iter().map(clues).min_by_key(|clues| cost(clues)).unwrap_or_default());
+    if !matcher.has_evidence() || !matcher.args.is_empty() || !matcher.via.is_empty() {
+        match &matcher.tools {
+            Some(tools) => found.extend(tools.iter().map(by(Field::Tools))),
+            None => found.push(Clue::Always),
+        }
+    }
+    found
+}
+
+/// How often these clues are expected to bring up a rule that then does not fire.
+fn cost(clues: &[Clue]) -> Option<u8> {
+    let cost = |clue: &Clue| match clue {
+        Clue::Run(form) if !form.operands.is_empty() => 0,
+        Clue::Pattern(Field::Commands, _) => 1,
+        Clue::Run(_) => 2,
+        Clue::Pattern(Field::Paths | Field::Hosts, _) => 3,
+        Clue::Pattern(Field::Content, _) => 4,
+        Clue::Pattern(..) => 5,
+        Clue::Always => 6,
+    };
+    clues.iter().map(cost).max()
 }

@@ -1,22 +1,17 @@
 //! A commitment that stops every call, as `commands: ['rm -rf|']` does.
 
-use gatec_gate::rule::{Anchor, Matcher, PathGlob, Pattern, RunForm};
+use gatec_gate::rule::{Anchor, Matcher, PathGlob, Pattern, Rule, RunForm};
 
-use super::Written;
+use super::SpanOf;
 use crate::diagnostic::Problem;
 use crate::diagnostic::words::quote;
 use crate::diff::Policy;
 use crate::diff::proof::{Budget, Form, Query, Test, Word, shapes};
-use crate::source::Span;
 
 const KINDS: usize = 5;
 
-pub(super) fn problem(
-    written: &Written,
-    policy: &Policy,
-    span_of: &dyn Fn(&Written, &Pattern) -> Span,
-) -> Option<Problem> {
-    let (rule, Matcher { kinds, tools, run, commands, paths, content, .. }) = (written.rule, &written.rule.matcher);
+pub(super) fn problem(rule: &Rule, policy: &Policy, span_of: SpanOf) -> Option<Problem> {
+    let Matcher { kinds, tools, run, commands, paths, content, .. } = &rule.matcher;
     if !(rule.unless.is_empty() && rule.when.is_empty()) || (rule.prompt.is_some() && !rule.matcher.has_evidence()) {
         return None;
     }
@@ -48,13 +43,13 @@ pub(super) fn problem(
     }
     let any_kind = kinds.as_ref().is_none_or(|kinds| std::collections::BTreeSet::from_iter(kinds).len() == KINDS);
     let (span, message) = if let Some(regex) = commands.iter().chain(content).find(is_any_text) {
-        (span_of(written, regex), format!("{} is found in every text", quote(&regex.source)))
+        (span_of(Some(regex)), format!("{} is found in every text", quote(&regex.source)))
     } else if let Some(glob) = paths.iter().find(is_any_path).filter(|_| any_kind) {
-        (span_of(written, &glob.pattern), format!("{} matches every path", quote(&glob.pattern.source)))
+        (span_of(Some(&glob.pattern)), format!("{} matches every path", quote(&glob.pattern.source)))
     } else if let Some(pattern) = run.iter().find(|pattern| pattern.forms.iter().any(is_any_run)) {
-        (written.span, format!("{} matches every program", quote(&pattern.source)))
+        (span_of(None), format!("{} matches every program", quote(&pattern.source)))
     } else if any_kind && !rule.matcher.has_evidence() {
-        (written.span, format!("{} matches every call", quote(&rule.id)))
+        (span_of(None), format!("{} matches every call", quote(&rule.id)))
     } else {
         return None;
     };

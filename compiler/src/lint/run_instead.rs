@@ -1,12 +1,11 @@
 //! A regex that only spells a program and its arguments: `git\s+push\s+.*--force` for `git push --force`.
 
 use gatec_gate::program::Programs;
-use gatec_gate::rule::Pattern;
+use gatec_gate::rule::{Pattern, Rule};
 
-use super::Written;
+use super::SpanOf;
 use crate::diagnostic::Problem;
 use crate::diagnostic::words::quote;
-use crate::source::Span;
 
 /// What regexes put between words, and what a command pattern has in its place.
 const GAPS: [(&str, &str); 13] = [
@@ -25,18 +24,14 @@ const GAPS: [(&str, &str); 13] = [
     ("(?:", "("),
 ];
 
-pub(super) fn problems(
-    written: &Written,
-    programs: &Programs,
-    span_of: &dyn Fn(&Written, &Pattern) -> Span,
-) -> Vec<Problem> {
+pub(super) fn problems(rule: &Rule, programs: &Programs, span_of: SpanOf) -> Vec<Problem> {
     let problem = |regex: &Pattern| {
         let pattern = command_pattern(&regex.source, programs)?;
         let message = "this regex also fires on quoted text, and misses other orders and spellings of the options";
         let hint = format!("write {}", quote(&format!("run: {pattern}")));
-        Some(Problem::warning("prefer-run", span_of(written, regex), message).hint(hint))
+        Some(Problem::warning("prefer-run", span_of(Some(regex)), message).hint(hint))
     };
-    written.rule.matcher.commands.iter().filter_map(problem).collect()
+    rule.matcher.commands.iter().filter_map(problem).collect()
 }
 
 fn command_pattern(regex: &str, programs: &Programs) -> Option<String> {

@@ -145,10 +145,8 @@ impl Lowering<'_> {
             self.report.add(Problem::warning("command-pattern", node.span, message).hint(hint));
         }
         let forms = self.runs.compile(source, &mut self.patterns);
+        self.note_uses(node);
         let forms = forms.map_err(|error| self.refuse("command-pattern", node, error)).ok()?;
-        for automaton in forms.iter().flat_map(crate::run::automata) {
-            self.uses.entry(automaton).or_default().push(node.span);
-        }
         Some(RunPattern { source: source.to_owned(), forms })
     }
 
@@ -197,13 +195,14 @@ impl Lowering<'_> {
         let code = if dialect == Dialect::Regex { "regex" } else { "glob" };
         match self.patterns.add(dialect, pattern) {
             Ok(automaton) => {
-                self.uses.entry(automaton).or_default().push(node.span);
+                self.note_uses(node);
                 Some(automaton)
             }
             Err(error) => {
                 // A rewrite must be of what the author wrote, not of the anchored glob.
                 let written = if dialect == Dialect::Regex { node.text() } else { globs::negation(node.text()).1 };
                 let error = self.patterns.add(dialect, written).err().unwrap_or(PatternError { range: 0..0, ..error });
+                self.note_uses(node);
                 let start = node.text().len() - written.len();
                 let range = start + error.range.start..start + error.range.end;
                 self.refuse(code, node, PatternError { range, ..error });

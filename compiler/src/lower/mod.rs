@@ -6,10 +6,11 @@ mod matcher;
 mod shared;
 pub(crate) mod skills;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 use gatec_gate::program::Programs;
-use gatec_gate::rule::{AutomatonId, Rule};
+use gatec_gate::rule::{AutomatonId, Rule, RuleId};
 
 pub use self::facts::check_supplied_fact;
 use self::matcher::Side;
@@ -30,6 +31,9 @@ pub struct Commitment {
     /// Of its id.
     pub span: Span,
     pub examples: Vec<Example>,
+    pub(crate) rule: RuleId,
+    /// Its stretch of [`Lowered::uses`].
+    pub(crate) uses: Range<usize>,
 }
 
 pub(crate) struct Lowered {
@@ -37,8 +41,10 @@ pub(crate) struct Lowered {
     pub policy: Policy,
     /// The same commitments, in file order.
     pub commitments: Vec<Commitment>,
-    /// Where each automaton's pattern is written.
-    pub uses: HashMap<AutomatonId, Vec<Span>>,
+    /// Each pattern and where it is written, in the order in which they were added.
+    pub uses: Vec<(AutomatonId, Span)>,
+    /// What counts against [`MAX_POLICY_RUN_WEIGHT`](crate::limits::MAX_POLICY_RUN_WEIGHT).
+    pub run_weight: usize,
     /// Whether `defaults` and `programs`, on which every verdict rests, have no error.
     pub has_sound_basis: bool,
 }
@@ -50,7 +56,7 @@ struct Lowering<'a> {
     /// Facts that the policy's own `programs` set.
     own_facts: BTreeSet<String>,
     patterns: Patterns,
-    uses: HashMap<AutomatonId, Vec<Span>>,
+    uses: Vec<(AutomatonId, Span)>,
 }
 
 fn id_of(commitment: &Node) -> &str {
@@ -69,7 +75,7 @@ pub(crate) fn lower(documents: &[Node], askers: &[Vec<Asker>], sources: &Sources
         own_facts: facts::set_by(&programs),
         runs: RunCompiler::new(Programs::new(programs.clone())),
         patterns: Patterns::default(),
-        uses: HashMap::new(),
+        uses: Vec::new(),
     };
 
     // Automata are numbered as they are added, so going by id makes the bytes independent of the order in the files.
@@ -79,11 +85,13 @@ pub(crate) fn lower(documents: &[Node], askers: &[Vec<Asker>], sources: &Sources
     for namesakes in by_id.chunk_by(|(_, a), (_, b)| id_of(a) == id_of(b)) {
         let first = namesakes[0].1;
         for &(position, node) in namesakes {
-            let errors = lowering.report.errors();
+            let (errors, first_use) = (lowering.report.errors(), lowering.uses.len());
             lowering.check_id(node, first);
             let (rule, examples) = (lowering.rule(node), lowering.examples(node));
             if let Some(id) = node.get("id").filter(|_| lowering.report.errors() == errors && !node.flawed) {
-                commitments.push((position, Commitment { id: rule.id.clone(), span: id.span, examples }));
+                let (number, uses) = (RuleId(rules.len() as u32), first_use..lowering.uses.len());
+                let commitment = Commitment { id: rule.id.clone(), span: id.span, examples, rule: number, uses };
+                commitments.push((position, commitment));
                 rules.push(rule);
             }
         }
@@ -93,6 +101,7 @@ pub(crate) fn lower(documents: &[Node], askers: &[Vec<Asker>], sources: &Sources
         policy: Policy { settings, rules, programs, patterns: lowering.patterns },
         commitments: commitments.into_iter().map(|(_, commitment)| commitment).collect(),
         uses: lowering.uses,
+        run_weight: lowering.runs.weight,
         has_sound_basis,
     }
 }
@@ -168,6 +177,11 @@ impl Lowering<'_> {
             }
         }
         examples
+    }
+
+    /// The patterns that were just added are written at `node`.
+    fn note_uses(&mut self, node: &Node) {
+        self.uses.extend(self.patterns.added.drain(..).map(|automaton| (automaton, node.span)));
     }
 
     /// `error` is about the text of `node`.

@@ -11,7 +11,7 @@ mod word;
 use std::ops::Range;
 
 use gatec_gate::program::Programs;
-use gatec_gate::rule::{AutomatonId, OperandStep, RunForm, WordPattern};
+use gatec_gate::rule::RunForm;
 
 use crate::automata::{PatternError, Patterns};
 use crate::limits::{MAX_POLICY_RUN_WEIGHT, MAX_RUN_WEIGHT};
@@ -53,14 +53,4 @@ fn too_heavy() -> String {
 
 fn fault(range: Range<usize>, message: impl Into<String>, hint: impl Into<String>) -> PatternError {
     PatternError { range, message: message.into(), hint: Some(hint.into()) }
-}
-
-/// The automata that `form` uses.
-pub(crate) fn automata(form: &RunForm) -> impl Iterator<Item = AutomatonId> {
-    let operands =
-        form.operands.iter().filter_map(|step| if let OperandStep::Word(word) = step { Some(word) } else { None });
-    let options = form.options.iter().flat_map(|test| &test.any_of);
-    let option_words = options.flat_map(|option| option.value.iter().chain([&option.name]));
-    let words = operands.chain(&form.absent_operands).chain(option_words).chain([&form.program]);
-    words.filter_map(|word| if let WordPattern::Automaton(id) = word { Some(*id) } else { None })
 }

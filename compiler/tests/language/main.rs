@@ -5,6 +5,7 @@ mod files;
 mod includes;
 mod packs;
 mod patterns;
+mod recompile;
 mod skills;
 mod slips;
 

@@ -1,49 +1,19 @@
 //! The file around the sections: hands out bytes only after checking them for damage.
 
-use std::fs::File;
-use std::io;
-use std::ops::{Deref, Range};
-use std::path::Path;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use memmap2::Mmap;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
 use super::error::Damage;
 use super::layout::{BLOCK_LEN, DirectoryEntry, Header, MAGIC, SECTION_SLOTS, Section, Span, VERSION};
+use super::storage::{SharedBytes, Storage};
 use super::{BundleError, Digest};
 
 pub(super) trait Plain: FromBytes + Immutable + Unaligned {}
 
 impl<T: FromBytes + Immutable + Unaligned> Plain for T {}
-
-pub(super) enum Storage {
-    Mapped(Mmap),
-    Owned(Vec<u8>),
-}
-
-impl Storage {
-    #[allow(unsafe_code)]
-    pub fn open(path: &Path) -> io::Result<Storage> {
-        let file = File::open(path)?;
-        // SAFETY: a mapped file must not change. Bundles are replaced by rename, which leaves this one as it is; and
-        // every read of the map is bounds-checked, so no index that was read from it is trusted.
-        unsafe { Mmap::map(&file) }.map(Storage::Mapped)
-    }
-}
-
-impl Deref for Storage {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        match self {
-            Storage::Mapped(map) => map,
-            Storage::Owned(bytes) => bytes,
-        }
-    }
-}
 
 pub(super) struct Container {
     storage: Storage,
@@ -59,8 +29,7 @@ impl Container {
         let header = read_header(&storage)?;
         let body_len = header.body_len.get() as usize;
         let blocks = body_len.div_ceil(BLOCK_LEN);
-        let body_start = size_of::<Header>() + blocks * size_of::<U64>();
-        let body = body_start..body_start + body_len;
+        let body = body_start(body_len)..body_start(body_len) + body_len;
         let (expected, found) = (header.trailer_len.get().saturating_add(body.end as u64), storage.len() as u64);
         if expected != found {
             return Err(BundleError::Length { expected, found });
@@ -240,16 +209,36 @@ fn read_header(bytes: &[u8]) -> Result<Header, BundleError> {
 
 /// The whole file for a body of less than 4 GiB.
 pub fn seal(body: &[u8], trailer: &[u8]) -> Vec<u8> {
-    let mut header = Header {
-        magic: MAGIC,
-        version: VERSION.into(),
-        body_len: (body.len() as u32).into(),
-        digest: Digest::of_body(body).0,
-        trailer_len: (trailer.len() as u64).into(),
-        checksum: 0.into(),
-    };
-    header.checksum = header.expected_checksum(trailer).into();
-    let checksum = |(number, block)| U64::new(header.block_checksum(number, block));
-    let checksums: Vec<U64> = body.chunks(BLOCK_LEN).enumerate().map(checksum).collect();
-    [header.as_bytes(), checksums.as_bytes(), body, trailer].concat()
+    seal_with(body.len(), trailer, |room| room.copy_from_slice(body)).to_vec()
+}
+
+/// As [`seal`], for a body that `fill` writes in place.
+pub fn seal_with(body_len: usize, trailer: &[u8], fill: impl FnOnce(&mut [u8])) -> SharedBytes {
+    let body_start = body_start(body_len);
+    SharedBytes::new(body_start + body_len + trailer.len(), |file| {
+        let (front, rest) = file.split_at_mut(body_start);
+        let (body, end) = rest.split_at_mut(body_len);
+        fill(body);
+        end.copy_from_slice(trailer);
+        let mut header = Header {
+            magic: MAGIC,
+            version: VERSION.into(),
+            body_len: (body_len as u32).into(),
+            digest: Digest::of_body(body).0,
+            trailer_len: (trailer.len() as u64).into(),
+            checksum: 0.into(),
+        };
+        header.checksum = header.expected_checksum(trailer).into();
+        let (start, checksums) = front.split_at_mut(size_of::<Header>());
+        start.copy_from_slice(header.as_bytes());
+        for (number, (checksum, block)) in
+            checksums.as_chunks_mut().0.iter_mut().zip(body.chunks(BLOCK_LEN)).enumerate()
+        {
+            *checksum = header.block_checksum(number, block).to_le_bytes();
+        }
+    })
+}
+
+fn body_start(body_len: usize) -> usize {
+    size_of::<Header>() + body_len.div_ceil(BLOCK_LEN) * size_of::<U64>()
 }

@@ -2,7 +2,7 @@
 
 use zerocopy::little_endian::U32;
 
-use super::layout::{Part, RunEntry, RunKey, Section, spread};
+use super::layout::{Part, RunEntry, RunKey, Section, Target, spread};
 use super::{Bundle, BundleError, Field, bits, search};
 use crate::automaton::sieve::{BUCKETS, Sieve};
 use crate::rule::RuleId;
@@ -11,6 +11,17 @@ impl Bundle {
     #[inline]
     pub fn has_rules_under(&self, field: Field) -> bool {
         self.file.count::<U32>(Section::Index(field, Part::Rules)) > 0
+    }
+
+    /// About how many rules one call may have to be tested on: those under the most crowded key.
+    pub fn crowding(&self) -> Result<usize, BundleError> {
+        let bounds = self.file.all::<U32>(Section::Index(Field::Run, Part::Buckets))?;
+        let mut most = bounds.array_windows().map(|[start, end]| end.get().saturating_sub(start.get())).max();
+        for field in [Field::Commands, Field::Content, Field::Paths, Field::Hosts, Field::Tools] {
+            let targets = self.file.all::<Target>(Section::Index(field, Part::Targets))?;
+            most = most.max(targets.iter().map(|it| it.end_rule.get().saturating_sub(it.first_rule.get())).max());
+        }
+        Ok(self.file.count::<U32>(Section::Index(Field::Always, Part::Rules)) + most.unwrap_or(0) as usize)
     }
 
     pub fn rules_under(&self, field: Field, found: &mut impl FnMut(RuleId)) -> Result<(), BundleError> {

@@ -12,18 +12,22 @@ mod index;
 pub mod layout;
 mod literals;
 mod search;
+mod storage;
 
 use std::fmt;
+use std::fs::File;
 use std::path::Path;
 use std::sync::OnceLock;
 
-pub use container::seal;
-use container::{Container, Storage};
+use container::Container;
+pub use container::{seal, seal_with};
 pub use digest::{Digest, DigestError};
 pub use error::BundleError;
 use error::Damage;
 use layout::Section;
 use serde::{Deserialize, Serialize};
+use storage::Storage;
+pub use storage::{SharedBytes, map};
 use zerocopy::little_endian::U32;
 
 use crate::automaton::Automaton;
@@ -77,11 +81,16 @@ pub struct Bundle {
 impl Bundle {
     /// The file must be replaced by rename, never rewritten in place, while the bundle is open.
     pub fn open(path: &Path) -> Result<Bundle, BundleError> {
-        Bundle::new(Storage::open(path).map_err(|source| BundleError::Io { path: path.to_owned(), source })?)
+        let mapped = File::open(path).and_then(|file| map(&file));
+        Bundle::new(Storage::Mapped(mapped.map_err(|source| BundleError::Io { path: path.to_owned(), source })?))
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Bundle, BundleError> {
         Bundle::new(Storage::Owned(bytes))
+    }
+
+    pub fn from_shared(bytes: SharedBytes) -> Result<Bundle, BundleError> {
+        Bundle::new(Storage::Shared(bytes))
     }
 
     fn new(storage: Storage) -> Result<Bundle, BundleError> {
