@@ -66,14 +66,13 @@ impl Server {
         let workspace = session::record_in(&std::env::current_dir()?.to_string_lossy()).workspace;
         let caller = Caller { session: self.session.as_deref(), workspace: &workspace, hints };
         let cleared = clearance::claim(&homes, (name, input), &caller)?;
-        let begin = |id: &str| Attached::begin(&homes[0], id, &self.options);
-        let names_policy = !self.options.bundles.is_empty() || !self.options.commitments.is_empty();
         let attached = match &cleared {
             Some((home, note)) => Attached::of(home, &note.harness, &note.session)?,
             None => match Attached::find_in(&homes, caller.session) {
-                Err(scene::Error::NoneHere(_)) => begin(&format!("mcp-{}", std::process::id()))?,
-                // Only a new session takes its policy from here. Without one, the name is taken to be misspelt.
-                Err(scene::Error::Unknown(id)) if names_policy => begin(&id)?,
+                Err(scene::Error::Unknown(_) | scene::Error::NoneHere(_)) => {
+                    let id = self.session.clone().unwrap_or_else(|| format!("mcp-{}", std::process::id()));
+                    Attached::begin(&homes[0], &id, &self.options)?
+                }
                 found => found?,
             },
         };

@@ -164,14 +164,11 @@ fn a_declined_call_is_not_cleared_once_its_agent_has_gone_on() {
 }
 
 #[test]
-fn a_misspelt_session_is_refused_and_begins_none() {
+fn a_session_that_no_hook_has_seen_begins_under_its_name() {
     let user = user(POLICY);
     shell(&user, "a", "PostToolUse", "npm test");
-    let refused = call(&user, &["--session", "typo"], "evidence_gate", &tested("npm test"));
-    assert!(refused["isError"] == true && refused.to_string().contains("no session called `typo`"), "{refused}");
-    assert_eq!(user.run(&["evidence", "status", "--session", "typo"]).status, Some(2));
-    call(&user, &["--session", "new", "--commitments", "COMMITMENTS.yaml"], "evidence_gate", &tested("x"));
-    assert_eq!(user.events("evidence")[0]["session"], "new");
+    call(&user, &["--session", "script"], "evidence_gate", &tested("npm test"));
+    assert_eq!(user.events("evidence")[0]["session"], "script");
 }
 
 #[test]

@@ -83,7 +83,6 @@ fn status_diff_and_log_are_typed_and_change_nothing() {
 #[test]
 fn they_work_before_the_first_commit_and_in_a_conflict() {
     let user = user("checkpoints: {enabled: true, approval: allow}");
-    hook(&user, "one", "SessionStart", json!({}));
     assert_eq!(answer(&user, "git_log", json!({}))["commits"], json!([]));
     assert_eq!(answer(&user, "git_status", json!({}))["head"], Value::Null);
     git(&user, &["add", "-A"]);
