@@ -125,10 +125,13 @@ impl Exchange<'_> {
         if self.begins_step() {
             self.session.begin_step();
         }
-        let mut reply = match &self.request.moment {
+        let stack = match &self.request.moment {
             Moment::Call(call) => return self.call(call),
             Moment::Other => return Answer::Nothing.into(),
-            Moment::Start => self.start(),
+            _ => self.stack(),
+        };
+        let mut reply = match &self.request.moment {
+            Moment::Start => self.start(&stack),
             Moment::Prompt(prompt) => {
                 self.note_task(prompt);
                 Answer::Nothing.into()
@@ -137,13 +140,9 @@ impl Exchange<'_> {
                 self.session.take_notes().map_or(Answer::Nothing, Answer::Context).into()
             }
             Moment::End => Reply { events: vec![self.event(&self.session.totals())], ..Answer::Nothing.into() },
-            Moment::Result { .. } | Moment::Step { .. } | Moment::Prompting(_) | Moment::Briefing => {
-                Answer::Nothing.into()
-            }
+            _ => Answer::Nothing.into(),
         };
-        if let Ok(stack) = self.stack()
-            && let Some(scene) = self.scene(&stack)
-        {
+        if let Some(scene) = stack.as_ref().ok().and_then(|stack| self.scene(stack)) {
             self.follow(scene, &mut reply);
         }
         reply
@@ -157,17 +156,16 @@ impl Exchange<'_> {
         }
     }
 
-    fn start(&self) -> Reply {
+    fn start(&self, stack: &Result<Stack, policy::Error>) -> Reply {
         self.setup.home.prune();
         self.inherit_task();
-        let stack = self.stack();
         let body = SessionStart {
             gatec_version: env!("CARGO_PKG_VERSION").into(),
             harness_version: self.request.harness_version.clone(),
             workspace: self.session.record.workspace.clone(),
             stack: stack.as_ref().map(Stack::entries).unwrap_or_default(),
         };
-        Reply { events: vec![self.event(&body)], ..stack.map_or_else(notice, |_| self.greeting()).into() }
+        Reply { events: vec![self.event(&body)], ..stack.as_ref().map_or_else(notice, |_| self.greeting()).into() }
     }
 
     /// Tells a person who resumes a session in another repository that its policy is not the one in force.
