@@ -207,8 +207,8 @@ pub(crate) fn values<'a>(literals: &Lead<'_, 'a>, partial: bool) -> Vec<Query<'a
     let own = texts().filter(|(_, every, holds)| !is_of_all(*every, *holds)).map(|(tests, _, holds)| {
         let mut query = common.clone();
         add(&mut query, tests, holds);
-        query
+        query.narrowed()
     });
     let own = Vec::from_iter(own);
-    if own.is_empty() { vec![common] } else { own }
+    if own.is_empty() { vec![common.narrowed()] } else { own }
 }

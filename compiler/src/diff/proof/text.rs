@@ -46,6 +46,13 @@ impl<'a> Query<'a> {
         query
     }
 
+    /// The same query, without the tests that it may pass but must fail. Of an edited list, that leaves the edit.
+    pub fn narrowed(mut self) -> Query<'a> {
+        let fails = HashSet::from_iter(&self.fails);
+        self.passes.iter_mut().for_each(|list| list.retain(|test| !fails.contains(test)));
+        self
+    }
+
     /// For a text with no unknown.
     pub fn admits(&self, text: &str) -> bool {
         self.passes.iter().all(|list| list.iter().any(|test| test.holds(text)))
