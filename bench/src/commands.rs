@@ -27,9 +27,9 @@ const KILOBYTES: Size = ("KB", 100);
 const TABLE: [(&str, Size, &str, &str); 25] = [
     ("`events`", EVENTS, "events", "no-force"),
     ("`events --limit 20`", EVENTS, "events --limit 20", "no-force"),
-    ("`compile`", RULES, "compile COMMITMENTS.yaml -o out", "commitments"),
-    ("`compile`, all about one call", RULES, "compile crowd.yaml -o out", "commitments"),
-    ("`compile --emit k8s`, signed", RULES, "compile COMMITMENTS.yaml --sign key --emit k8s -o out", "commitments"),
+    ("`compile`", RULES, "compile --no-cache COMMITMENTS.yaml -o out", "commitments"),
+    ("`compile`, all about one call", RULES, "compile --no-cache crowd.yaml -o out", "commitments"),
+    ("`compile --emit k8s`", RULES, "compile --no-cache COMMITMENTS.yaml --sign key --emit k8s -o out", "commitments"),
     ("`test`, all about one call", RULES, "test crowd.yaml", "passed"),
     ("`verify`", RULES, "verify bundle --key key.pub", "signed"),
     ("`inspect`", RULES, "inspect bundle", "rule-00001"),
@@ -172,8 +172,6 @@ impl<'a> Site<'a> {
         let mut command = self.bench.command(&self.bench.args.gatec);
         command.args(words.split(' ')).stdin(File::open(self.workspace.join(input))?).current_dir(&self.workspace);
         command.env("HOME", &self.home).env("GATEC_HOME", self.home.join("gatec"));
-        // An earlier bundle would spare a compile most of its work.
-        fs::remove_file(self.workspace.join("out")).ok();
         let mut printed = Vec::new();
         let time = seconds(|| {
             let output = command.output()?;
