@@ -180,3 +180,11 @@ fn many_changes_each_get_a_witness() {
     let count = |direction| changes.iter().filter(|it| it.direction == direction && it.witness.is_some()).count();
     assert_eq!((count(Direction::Weaker), count(Direction::Stricter), changes.len()), (10, 20, 30));
 }
+
+#[test]
+fn one_entry_of_a_long_list_is_the_witness() {
+    let hosts =
+        |skipped| Vec::from_iter((0..200).filter(|n| *n != skipped).map(|n| format!("h{n}.example.com"))).join(", ");
+    let [old, new] = [200, 77].map(|skipped| policy(&format!("match: {{hosts: [{}]}}", hosts(skipped))));
+    assert_eq!(outline(&diff(&old, &new)), "weaker a: WebFetch https://h77.example.com");
+}
