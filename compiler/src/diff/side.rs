@@ -114,8 +114,6 @@ pub(crate) struct Outcome<'a> {
     pub hits: Vec<Hit<'a>>,
     /// Those that were used and did not come from the call.
     pub facts: Facts,
-    /// As [`gatec_gate::Decision::tests`].
-    pub tests: usize,
 }
 
 /// The machine that a call is tried on.
@@ -177,10 +175,9 @@ impl<'a> Side<'a> {
         let host: &dyn Host = if ground == Ground::Empty { &Empty } else { &Bare };
         let harness = facts.get("harness").map(String::as_str);
         let context = Context { workspace, home, harness, facts: &facts, host, typed_input_escapes: false };
-        let (mut hits, mut used, mut tests) = (Vec::new(), Facts::new(), 0);
+        let (mut hits, mut used) = (Vec::new(), Facts::new());
         for policy in &self.policies {
             policy.decide(&action, &context, |decision| {
-                tests += decision.tests;
                 used.extend(decision.facts.clone());
                 hits.extend(decision.findings.iter().filter_map(|found| {
                     Some(Hit { entry: self.find(policy, &found.rule.id)?, cause: found.cause, outcome: found.outcome })
@@ -193,6 +190,6 @@ impl<'a> Side<'a> {
         };
         let certain = strictest(false);
         let judged = hits.iter().any(|hit| hit.cause == Cause::JudgeUnavailable && hit.entry.severity() > certain);
-        Ok(Outcome { fate: Fate { verdict: strictest(true), certain, judged }, hits, facts: used, tests })
+        Ok(Outcome { fate: Fate { verdict: strictest(true), certain, judged }, hits, facts: used })
     }
 }

@@ -50,6 +50,5 @@ fn one_rule_can_be_tried_without_the_others() {
     for (id, findings) in [("r-7", 1), ("r-8", 1), ("r-0", 0), ("r-9", 0), ("r-66", 0), ("z", 0)] {
         let decision = decide_rule(&arena, &layer, id, &action, &context).unwrap();
         assert_eq!(decision.findings.len(), findings, "{id}");
-        assert!(decision.tests <= 2, "{id} takes {} tests", decision.tests);
     }
 }

@@ -68,8 +68,6 @@ pub struct Decision<'a> {
     pub facts: Facts,
     /// The call was too large to understand, and is blocked.
     pub refusal: Option<Limit>,
-    /// How often a rule was tested on an effect: a measure of the work that is the same on every machine.
-    pub tests: usize,
     /// One for the built-in table of programs, and one for each bundle that adds to it.
     analyses: Vec<Analysis<'a>>,
     /// Which of them each layer was tested on.
@@ -128,7 +126,6 @@ fn decide_among<'a>(
         findings: Vec::new(),
         facts: Facts::new(),
         refusal: None,
-        tests: 0,
         analyses: Vec::with_capacity(1),
         tested_on: bumpalo::collections::Vec::with_capacity_in(stack.len(), &arena.memory),
         context,
@@ -145,7 +142,7 @@ fn decide_among<'a>(
         decision.refusal = decision.refusal.or(analysis.limit);
         if decision.refusal.is_none() {
             let scan = scan::Scan::new(arena, &layer.bundle, only, analysis, action, context, &mut decision.facts);
-            decision.tests += scan.run(position, layer.mode, &mut decision.findings)?;
+            scan.run(position, layer.mode, &mut decision.findings)?;
         }
     }
     decision.refusal = decision.refusal.or(decision.analyses[0].limit);

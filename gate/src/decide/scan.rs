@@ -28,7 +28,6 @@ pub(super) struct Scan<'s, 'a> {
     pub facts: &'s mut Facts,
     /// No other rule is tested.
     only: Option<RuleId>,
-    tests: usize,
     hits: BTreeMap<RuleId, Hit<'a>>,
     /// The pattern that matched best in the test under way.
     pub pattern: Option<(Truth, &'a str)>,
@@ -79,26 +78,11 @@ impl<'s, 'a> Scan<'s, 'a> {
         context: &'a Context<'a>,
         facts: &'s mut Facts,
     ) -> Self {
-        let (tests, hits, pattern, unknown_fact, memo) = Default::default();
-        Scan {
-            arena,
-            anchors,
-            bundle,
-            analysis,
-            action,
-            context,
-            facts,
-            only,
-            tests,
-            hits,
-            pattern,
-            unknown_fact,
-            memo,
-        }
+        let (hits, pattern, unknown_fact, memo) = Default::default();
+        Scan { arena, anchors, bundle, analysis, action, context, facts, only, hits, pattern, unknown_fact, memo }
     }
 
-    /// Returns how many tests it took.
-    pub fn run(mut self, layer: usize, mode: Mode, findings: &mut Vec<Finding<'a>>) -> Tested<usize> {
+    pub fn run(mut self, layer: usize, mode: Mode, findings: &mut Vec<Finding<'a>>) -> Tested<()> {
         let of_call = self.call_candidates()?;
         let mut of_invocations =
             bumpalo::collections::Vec::with_capacity_in(self.analysis.invocations.len(), self.arena);
@@ -131,7 +115,7 @@ impl<'s, 'a> Scan<'s, 'a> {
         for (rule_id, hit) in &self.hits {
             findings.push(self.finding(layer, mode, *rule_id, hit, &mut quotes)?);
         }
-        Ok(self.tests)
+        Ok(())
     }
 
     pub fn invocation(&self, effect: &Effect) -> Option<&'s Invocation<'a>> {
@@ -180,7 +164,6 @@ impl<'s, 'a> Scan<'s, 'a> {
 
     /// Whether the rule's evidence matches; and whether the effect is in its scope, not excused, and its facts hold.
     pub fn assess(&mut self, rule: &'a Rule, subject: &Subject<'_, 'a>) -> Tested<(Truth, Truth)> {
-        self.tests += 1;
         (self.pattern, self.unknown_fact) = (None, None);
         let semantic = rule.prompt.is_some();
         let mut applies = self.scope(&rule.matcher, subject)?;
