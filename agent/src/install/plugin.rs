@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Change, Error, HookCommand, read_text, shell_line};
+use super::command::shell_line;
+use super::{Change, Error, HookCommand, read_text};
 
 const HEAD: &str = "const GATEC_COMMAND = ";
 

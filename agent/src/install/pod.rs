@@ -9,7 +9,7 @@ use gatec_fleet::inject::layout::{self, Harness, Order};
 use serde::Deserialize;
 
 use super::change::create_folder;
-use super::{Change, Error, HookCommand, Places, Scope, apply, config_path, connect, save};
+use super::{Change, Error, HookCommand, Places, Scope, apply, config_path, connect, own};
 use crate::config::Config;
 use crate::harness::{self, Site};
 use crate::home;
@@ -20,7 +20,7 @@ pub fn furnish(order: Order) -> Result<(), Error> {
     let config = Config::deserialize(order.config).map_err(|error| Error::shape(&path, error))?;
     let files = order.files.into_iter().map(|(name, text)| Change::write(Path::new("/etc").join(name), text));
     let authorities = order.authorities.map(|pem| Change::write(layout::AUTHORITIES.into(), pem));
-    apply(files.chain(authorities).chain([save(&config, path)?]).collect(), Scope::Managed)?;
+    apply(files.chain(authorities).chain([own::replace(&config, path)?]).collect(), Scope::Managed)?;
 
     let program = Path::new(layout::PROGRAM);
     copy_self(program).map_err(Error::io(program))?;
