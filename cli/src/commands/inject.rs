@@ -89,7 +89,13 @@ fn installed(namespace: &str) -> Result<Settings, Box<dyn std::error::Error>> {
     kubectl.args(["get", "configmap", CONFIG_MAP, "--output=json", &format!("--namespace={namespace}")]);
     let output = kubectl.stdin(Stdio::null()).output().map_err(|error| format!("kubectl: {error}"))?;
     if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).trim().into());
+        // Its log comes before its error.
+        return Err(String::from_utf8_lossy(&output.stderr)
+            .trim()
+            .lines()
+            .next_back()
+            .unwrap_or("kubectl failed")
+            .into());
     }
     let data = serde_json::from_slice::<Value>(&output.stdout)?["data"].take();
     let settings = Settings::parse(data[SETTINGS_KEY].as_str().unwrap_or_default())?;

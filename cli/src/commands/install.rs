@@ -58,10 +58,21 @@ pub fn run(Args { target: Target { harness, scope }, policies, mode }: Args) -> 
         warn(format_args!("the hook will not run yet: {obstacle}"));
     }
     let options = Options { config: Some(install::config_path(scope, &places)), ..Options::default() };
-    if let Err(problem) = doctor::policies(&options, &places) {
-        warn(format_args!("every call here will be denied: {problem}"));
+    match doctor::policies(&options, &places) {
+        Err(problem) => warn(format_args!("every call here will be denied: {problem}")),
+        Ok(policies) if scope != Scope::Project && is_for_one_repository(&policies) => writeln!(
+            output::stdout(),
+            "In a folder with no COMMITMENTS.yaml, every call will be denied. \
+             `gatec init --scope {}` writes a policy for all folders.",
+            scope.name()
+        )?,
+        Ok(_) => {}
     }
     Ok(Exit::Success)
+}
+
+fn is_for_one_repository(policies: &doctor::Policies) -> bool {
+    policies.sync.is_none() && matches!(&policies.layers[..], [only] if only.entry.origin == "repository")
 }
 
 pub fn uninstall(Target { harness, scope }: Target) -> Outcome {

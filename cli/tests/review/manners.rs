@@ -176,6 +176,22 @@ fn an_error_names_its_cause_and_has_its_status() {
     }
 }
 
+#[test]
+fn a_success_that_could_mislead_says_why() {
+    let user = User::new();
+    user.write("app/odd.yaml", "commitments: {id: a, statement: s, match: {commands: /ls/i}}");
+    for (words, caution) in [
+        ("check --commitments COMMITMENTS.yaml --tool shel --command deploy", "shel is no shell tool"),
+        ("check --commitments odd.yaml --tool bash --command ls", "slashes around"),
+        ("install claude", "`gatec init --scope user`"),
+    ] {
+        let run = user.expect(0, words);
+        assert!((run.out + &run.err).contains(caution), "{words}: {}", run.err);
+    }
+    user.expect(0, "init --scope user");
+    assert!(!user.expect(0, "install claude").out.contains("denied"));
+}
+
 /// What reads a terminal's screen, and the terminal.
 #[allow(unsafe_code)]
 fn terminal() -> (File, OwnedFd) {

@@ -150,8 +150,8 @@ impl CallArgs {
         let args = self.args.map(|json| serde_json::from_str::<Map<String, Value>>(&json)).transpose();
         let args = args.map_err(|error| usage(format!("--args is not a JSON object: {error}")))?;
         let paths = Some(self.paths).filter(|paths| !paths.is_empty());
-        let has_paths = paths.is_some();
-        let is_bare = !has_paths && self.command.is_none() && args.is_none();
+        let (has_paths, has_command) = (paths.is_some(), self.command.is_some());
+        let is_bare = !has_paths && !has_command && args.is_none();
         let CallArgs { tool, command, content, url, .. } = self;
         let call = Call { tool, command, paths, content, url, args, ..Call::default() };
         let (action, _) = call.into_action(cwd).map_err(|error| usage(error.to_string()))?;
@@ -159,9 +159,13 @@ impl CallArgs {
             return Err(usage(format!("a call to {} needs --command or --path", action.tool)));
         }
         let is_ignored = has_paths && action.kind == Kind::Shell && action.files.is_empty();
-        let warning =
-            is_ignored.then(|| "--path is ignored for a shell tool: its paths come from --command".to_owned());
-        Ok((action, warning.into_iter().collect()))
+        let warnings = [
+            is_ignored.then(|| "--path is ignored for a shell tool: its paths come from --command".to_owned()),
+            (has_command && action.kind == Kind::Other).then(|| {
+                format!("{} is no shell tool, so --command is not read as a command; try --tool bash", action.tool)
+            }),
+        ];
+        Ok((action, warnings.into_iter().flatten().collect()))
     }
 }
 
@@ -180,6 +184,7 @@ pub(super) fn load(commitments: &[PathBuf], bundles: &[PathBuf]) -> Result<(Vec<
             super::compile::show(&diagnostics);
             Failure::new(Exit::BadFile, format_args!("{} cannot be used", path.display()))
         })?;
+        super::compile::show(&compiled.warnings);
         layers.push(layer(path, Bundle::from_bytes(compiled.bytes))?);
         orders.push(compiled.order.into_iter().zip(0..).collect());
     }
