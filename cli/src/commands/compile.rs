@@ -37,7 +37,8 @@ pub fn run(args: Args) -> Outcome {
     };
     let home = (!args.no_cache).then(Home::from_env).and_then(Result::ok);
     let memory = home.map(|home| Memory::open(&home, &args.files, Purpose::Command)).unwrap_or_default();
-    let mut build = memory.compile(&args.files).map_err(|diagnostics| {
+    let build = crate::output::with_progress("compiling", || memory.compile(&args.files));
+    let mut build = build.map_err(|diagnostics| {
         show(&diagnostics);
         Failure::new(Exit::BadFile, format!("{} was not written", output.display()))
     })?;

@@ -56,6 +56,17 @@ fn files_that_nothing_serves_are_named() {
 }
 
 #[test]
+fn a_file_from_windows_is_served_and_a_pipe_holds_nothing_up() {
+    let site = Site::new();
+    let text = format!("\u{FEFF}{}\r\n", forbidding(&["beta"]));
+    fs::write(site.path("policy/MORE.YML"), Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
+    let controller = site.serve();
+    assert!(Agent::new(&controller, TOKEN).sync_once().denies("beta"));
+    assert!(std::process::Command::new("mkfifo").arg(site.path("policy/pipe.yaml")).status().unwrap().success());
+    eventually("the pipe is refused", || controller.process.log().contains("is not a regular file"));
+}
+
+#[test]
 fn a_broken_or_missing_file_keeps_the_last_good_policy() {
     let site = Site::new();
     let controller = site.serve();
