@@ -1,7 +1,8 @@
 //! Patterns that are valid as written, and would silently never match what their author meant: a list that YAML has
 //! joined into one text, and what a word processor does to text.
 //!
-//! A backslash before the character says that it is meant.
+//! A backslash before the character says that it is meant. A slip is an error only where it leaves its key with
+//! nothing that could match, since an error makes a hook deny every call.
 
 use crate::diagnostic::words::{NO_BREAK_SPACE, is_invisible};
 use crate::diagnostic::{Problem, Report};
@@ -27,7 +28,14 @@ enum Syntax {
 struct Slip {
     message: String,
     hint: &'static str,
+    /// No real call could match the pattern as it is written.
     is_certain: bool,
+}
+
+impl Slip {
+    fn certain_if(self, is_certain: bool) -> Slip {
+        Slip { is_certain, ..self }
+    }
 }
 
 fn slip(message: impl Into<String>, hint: &'static str) -> Slip {
@@ -84,11 +92,15 @@ impl Finder<'_> {
     }
 
     fn patterns(&mut self, list: &Node, syntax: Syntax) {
+        // dsh-write-gate's files must load, and have lists of these.
+        let may_be_write_gates = matches!(syntax, Syntax::Path | Syntax::Tool);
+        let is_alone = matches!(list.items(), [only] if only.span == list.span || !may_be_write_gates);
+        let may_refuse = is_alone && !matches!(syntax, Syntax::Regex | Syntax::Prose);
         for node in list.items() {
             let text = node.text();
             let found = self.in_layout(node.span, text, syntax).or_else(|| in_characters(text, syntax));
             if let Some(Slip { message, hint, is_certain }) = found.or_else(|| in_form(text, syntax)) {
-                self.report.add(match is_certain && syntax != Syntax::Prose {
+                self.report.add(match is_certain && may_refuse {
                     true => Problem::error("slip", node.span, message).hint(hint),
                     false => Problem::warning("slip", node.span, message).hint(hint),
                 });
@@ -100,7 +112,8 @@ impl Finder<'_> {
     fn in_layout(&self, span: Span, text: &str, syntax: Syntax) -> Option<Slip> {
         let written = self.source.get(span.range())?.trim();
         let (_, later) = written.split_once('\n').filter(|_| !written.starts_with(['\'', '"']))?;
-        if later.lines().any(|line| line.trim_start().starts_with("- ")) {
+        let mut items = later.lines().filter_map(|line| line.trim_start().strip_prefix("- "));
+        if items.any(|item| !item.starts_with('-')) {
             return Some(slip(
                 "YAML joins a later `- ` line to this pattern, and starts no new one",
                 "put each `-` of a list in the same column, with no `|` or `>` above them",
@@ -109,6 +122,7 @@ impl Finder<'_> {
         let before = &self.source[..span.range().start];
         let is_below_key = before.trim_end().ends_with(':') && before.trim_end_matches(' ').ends_with('\n');
         let is_joined = match syntax {
+            Syntax::Run | Syntax::Regex if later.trim_start().starts_with('-') => false,
             Syntax::Run => is_below_key,
             Syntax::Regex | Syntax::Prose => is_below_key || text.contains('\n'),
             _ => true,
@@ -118,6 +132,7 @@ impl Finder<'_> {
                 "YAML joins these lines into one pattern",
                 "start each with `- ` to make a list; one pattern that is wrapped goes in quotes",
             )
+            .certain_if(!matches!(syntax, Syntax::Run | Syntax::Path))
         })
     }
 }
@@ -150,14 +165,20 @@ fn in_characters(text: &str, syntax: Syntax) -> Option<Slip> {
         // A command pattern takes a no-break space for a space, and a regex may be looking for just such a character.
         let is_unseen = is_invisible(c) || (c == NO_BREAK_SPACE && syntax != Syntax::Run);
         match c {
-            _ if is_unseen && (!is_free || before.ends_with(is_letter) || after.starts_with(is_letter)) => Some(slip(
-                format!("this pattern holds U+{:04X}, which cannot be seen", u32::from(c)),
-                "type the pattern again; if the character is meant, put `\\` before it",
-            )),
-            '“' | '‘' | '„' if starts_word && !after.is_empty() && !after.starts_with(['|', ')']) => Some(slip(
-                "this pattern has curly quotes, which match only themselves",
-                "write straight quotes; if they are meant, put `\\` before the first",
-            )),
+            _ if is_unseen && (!is_free || before.ends_with(is_letter) || after.starts_with(is_letter)) => Some(
+                slip(
+                    format!("this pattern holds U+{:04X}, which cannot be seen", u32::from(c)),
+                    "type the pattern again; if the character is meant, put `\\` before it",
+                )
+                .certain_if(c != NO_BREAK_SPACE),
+            ),
+            '“' | '‘' | '„' if starts_word && !after.is_empty() && !after.starts_with(['|', ')']) => Some(
+                slip(
+                    "this pattern has curly quotes, which match only themselves",
+                    "write straight quotes; if they are meant, put `\\` before the first",
+                )
+                .certain_if(before.is_empty()),
+            ),
             '–' | '—' if syntax == Syntax::Regex && starts_word && after.starts_with(is_letter) => {
                 Some(slip("a word of this pattern starts with a typographic dash", "write `-` or `--`"))
             }
@@ -170,14 +191,13 @@ fn in_characters(text: &str, syntax: Syntax) -> Option<Slip> {
 
 /// Whether `c` stands between what was meant as two patterns.
 fn as_separator(c: char, before: &str, after: &str, syntax: Syntax) -> Option<Slip> {
+    let starts_path = after.trim_start().starts_with(['*', '.', '~', '/']);
     let separates = match (c, syntax) {
         ('\n', Syntax::Run) => after.trim_start().starts_with(char::is_alphanumeric),
-        (',', Syntax::Run) => after.starts_with(' '),
+        // After an option it may be a value, as in `cut -d, -f1`.
+        (',', Syntax::Run) => after.starts_with(' ') && !before.ends_with([' ', '=']) && !after.starts_with(" -"),
         (_, Syntax::Run) => false,
-        (',', Syntax::Path) => {
-            after.trim_start().starts_with(['*', '.', '~', '/'])
-                || (after.starts_with(' ') && before.contains(['.', '/', '*']))
-        }
+        (',', Syntax::Path) => starts_path || (after.starts_with(' ') && before.contains(['.', '/', '*'])),
         (' ', _) => syntax == Syntax::Host || syntax == Syntax::Branch,
         _ => matches!(c, ',' | '|' | '\n'),
     };
@@ -188,15 +208,13 @@ fn as_separator(c: char, before: &str, after: &str, syntax: Syntax) -> Option<Sl
         _ => format!("`{c}`"),
     };
     let hint = "write a list: `[a, b]`, or a line for each that starts with `- `; if it is meant, put `\\` before it";
-    // As in `cut -d, -f1`.
-    let may_be_value =
-        c == ',' && before.rsplit(' ').next().is_some_and(|word| word.len() == 2 && word.starts_with('-'));
-    Some(Slip { is_certain: !may_be_value, ..slip(format!("{shown} does not separate patterns"), hint) })
+    let may_be_meant = syntax == Syntax::Run || (syntax == Syntax::Path && c == ',' && !starts_path);
+    Some(slip(format!("{shown} does not separate patterns"), hint).certain_if(!may_be_meant))
 }
 
 /// The habits of other tools.
 fn in_form(text: &str, syntax: Syntax) -> Option<Slip> {
-    let doubt = |message, hint| Some(Slip { is_certain: false, ..slip(message, hint) });
+    let doubt = |message, hint| Some(slip(message, hint).certain_if(false));
     match syntax {
         Syntax::Run => text.starts_with("$ ").then(|| slip("this starts with a shell's prompt", "remove the `$`")),
         Syntax::Regex | Syntax::Prose if is_between_slashes(text) => {
@@ -210,7 +228,7 @@ fn in_form(text: &str, syntax: Syntax) -> Option<Slip> {
             Some(slip("this glob starts or ends with a space", "remove it; if it is meant, put `\\` before it"))
         }
         _ if text.starts_with('-') => {
-            Some(slip("this glob starts with `-`", r"in a list, a space follows the `-`; if it is meant, write `\-`"))
+            doubt("this glob starts with `-`", r"in a list, a space follows the `-`; if it is meant, write `\-`")
         }
         Syntax::Path if has_windows_separator(text) => {
             Some(slip(r"`\` does not separate folders", r"write `/`; for a backslash in a name, write `\\`"))
