@@ -70,10 +70,20 @@ async fn measure(bench: &Bench) -> Result<()> {
     ensure!(door.current().await? == pods as u64 + 1, "the controller does not count every agent as current");
 
     watches.watch(&api, WATCHED, pods).await?;
+    // Both crowds first get the same whole bundles. The first few take several times as long on either side, while TCP's
+    // windows open and this process faults in a buffer for each client.
+    for _ in 0..rounds {
+        policy.change(usize::MAX)?;
+        policy.serve(&api).await?;
+        feed.receive(policy.digest).await?;
+        api.create(WATCHED, &policy.rule_bundle()).await?;
+        watches.receive(policy.digest).await?;
+    }
+    activated(bench, policy.digest).await?;
     let (rules, agents) = (count(rules), count(pods));
     for (change, edited, unpacks, rounds, target) in [
         ("One edit", 1, false, rounds, Target::Faster(2.0)),
-        ("An edit of every rule", usize::MAX, false, 1, Target::None),
+        ("An edit of every rule", usize::MAX, false, rounds, Target::None),
         ("One edit, with all of both sides unpacking on this machine,", 1, true, 1, Target::None),
     ] {
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
