@@ -19,14 +19,10 @@ pub struct Endpoint {
 }
 
 pub enum Failure {
-    TooLarge,
-    /// The receiver will never take this request.
-    Invalid,
+    /// For its size or its contents. Fewer events, or others, may be taken.
+    Refused(StatusCode),
     /// Also a wrong credential or path, which a person can mend without losing events.
-    Passing {
-        reason: String,
-        asked: Duration,
-    },
+    Passing { reason: String, asked: Duration },
 }
 
 impl Endpoint {
@@ -68,8 +64,9 @@ pub async fn send(request: RequestBuilder) -> Result<Vec<u8>, Failure> {
     })?;
     match response.status() {
         status if status.is_success() => {}
-        StatusCode::PAYLOAD_TOO_LARGE => return Err(Failure::TooLarge),
-        StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => return Err(Failure::Invalid),
+        status @ (StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE | StatusCode::UNPROCESSABLE_ENTITY) => {
+            return Err(Failure::Refused(status));
+        }
         status => {
             let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
             let asked = LONGEST_ASKED.min(Duration::from_secs(seconds.unwrap_or_default()));

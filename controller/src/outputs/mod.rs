@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use gatec_fleet::events::Query;
-use gatec_gate::event::Event;
+use gatec_gate::event::{Event, Loss};
+use jiff::Timestamp;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -100,6 +101,8 @@ struct Output<F> {
     store: Store,
     batch_events: usize,
     pause: Duration,
+    /// The id of an event that the receiver has just refused alone.
+    refused: Option<String>,
 }
 
 impl<F: Format> Output<F> {
@@ -111,8 +114,14 @@ impl<F: Format> Output<F> {
         for counter in [&METRICS.sent, &METRICS.dropped, &METRICS.failures] {
             counter.get_or_create(&Self::LABELS).inc_by(0);
         }
-        let output =
-            Output { format, endpoint, store: store.clone(), batch_events: BATCH_EVENTS, pause: SHORTEST_PAUSE };
+        let output = Output {
+            format,
+            endpoint,
+            store: store.clone(),
+            batch_events: BATCH_EVENTS,
+            pause: SHORTEST_PAUSE,
+            refused: None,
+        };
         tasks.spawn(output.run());
         Ok(())
     }
@@ -168,23 +177,26 @@ impl<F: Format> Output<F> {
         }
     }
 
-    /// An error is how long to wait before sending the same events again.
+    /// An error is how long to wait before going on from the same event.
+    ///
+    /// A batch that is refused is halved down to one event. That is skipped only if the receiver takes a [`stand_in`],
+    /// since one that refuses everything is wrongly set up, and can be mended.
     async fn send(&mut self, events: &[Event]) -> Result<(), Duration> {
         let count = events.len() as u64;
-        let refused = match endpoint::send(self.format.request(self.endpoint.post(), events)).await {
+        let loss = self.refused.take().filter(|id| count == 1 && *id == events[0].id).map(|id| [stand_in(&id)]);
+        let request = self.format.request(self.endpoint.post(), loss.as_ref().map_or(events, |loss| loss));
+        let refused = match endpoint::send(request).await {
+            Ok(_) if loss.is_some() => count,
             Ok(answer) => F::refused(&answer).min(count),
-            Err(Failure::TooLarge) if count > 1 => {
-                self.batch_events = events.len() / 2;
+            Err(Failure::Refused(status)) if loss.is_some() => {
+                return Err(self.back_off(&format!("it answers {status} to every event")));
+            }
+            Err(Failure::Refused(_)) => {
+                self.batch_events = (events.len() / 2).max(1);
+                self.refused = (count == 1).then(|| events[0].id.clone());
                 return Err(F::PACE);
             }
-            Err(Failure::TooLarge | Failure::Invalid) => count,
-            Err(Failure::Passing { reason, asked }) => {
-                tracing::warn!(output = F::NAME, reason, "cannot send events; will retry");
-                METRICS.failures.get_or_create(&Self::LABELS).inc();
-                let wait = self.pause.mul_f64(0.5 + fastrand::f64() / 2.0);
-                self.pause = LONGEST_PAUSE.min(self.pause * 2);
-                return Err(wait.max(asked));
-            }
+            Err(Failure::Passing { reason, asked }) => return Err(self.back_off(&reason).max(asked)),
         };
         if refused > 0 {
             tracing::error!(
@@ -200,6 +212,24 @@ impl<F: Format> Output<F> {
             (SHORTEST_PAUSE, BATCH_EVENTS.min(self.batch_events + self.batch_events / 8 + 1));
         Ok(())
     }
+
+    fn back_off(&mut self, reason: &str) -> Duration {
+        tracing::warn!(output = F::NAME, reason, "cannot send events; will retry");
+        METRICS.failures.get_or_create(&Self::LABELS).inc();
+        let wait = self.pause.mul_f64(0.5 + fastrand::f64() / 2.0);
+        self.pause = LONGEST_PAUSE.min(self.pause * 2);
+        wait
+    }
+}
+
+/// A `loss` that names a refused event. It holds nothing else that a sender chose, so no sender can get it refused.
+fn stand_in(id: &str) -> Event {
+    let own_id = format!("refused-{:.32}", blake3::hash(id.as_bytes()).to_hex());
+    let mut loss = Event::new(own_id, Timestamp::now(), &Loss { dropped: 1 });
+    let id = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    loss.fields
+        .insert("reason".into(), format!("this receiver refused the event {id:.40}, which the collector has").into());
+    loss
 }
 
 /// A variable that is set, and not empty.
