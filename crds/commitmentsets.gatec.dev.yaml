@@ -389,7 +389,7 @@ spec:
                         format: int64
                         type: integer
                       called:
-                        description: Those that have made a call under it.
+                        description: Those that have made a call under it during this step, or have met a new block.
                         format: int64
                         type: integer
                     required:
@@ -412,6 +412,11 @@ spec:
                     description: The step under way, from 1.
                     format: int32
                     type: integer
+                  stepEntered:
+                    description: When it came to this step. Calls from before are no evidence for it.
+                    format: date-time
+                    nullable: true
+                    type: string
                   stepStarted:
                     description: Absent while the rollout is held. The step's time starts again when it goes on.
                     format: date-time

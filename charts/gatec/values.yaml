@@ -107,12 +107,12 @@ networkPolicy:
   enabled: false
   # Peers that may reach the controller: agents, readers and the API server. Empty: anyone.
   from: []
-  # Peers that may read metrics. Empty: any pod.
+  # Peers that may read metrics, which then name commitments too. Empty: any pod.
   metricsFrom: []
   # Rules that must cover DNS, the API server, PostgreSQL and the outputs. Empty: no limit.
   egress: []
 
-# Serves /metrics on port 8471 without TLS or a token. They name commitments, of every namespace.
+# Serves /metrics on port 8471 without TLS or a token.
 plainMetrics: false
 
 serviceMonitor:

@@ -1,7 +1,7 @@
 //! The difference between a bundle and its successor, made once for all the agents that go from one to the other.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -10,6 +10,7 @@ use gatec_gate::bundle::Digest;
 use tokio::sync::{OnceCell, Semaphore};
 
 use crate::catalog::Packed;
+use crate::lock;
 
 /// A smaller bundle takes only a write or two as it is.
 const MIN_PACKED_BYTES: usize = 16 << 10;
@@ -29,7 +30,7 @@ impl Deltas {
             return None;
         }
         let delta = {
-            let mut made = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut made = lock(&self.0);
             made.retain(|_, (time, _)| time.elapsed() < KEEP);
             made.entry([base.parcel(), target.parcel()]).or_insert_with(|| (Instant::now(), Delta::default())).1.clone()
         };

@@ -12,6 +12,7 @@ mod certificates;
 mod cluster;
 mod deltas;
 mod due;
+mod fair;
 mod http;
 mod metrics;
 mod options;
@@ -23,7 +24,7 @@ mod worker;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
@@ -34,6 +35,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::auth::{Agents, Authority, Secret};
 use crate::catalog::Catalog;
+use crate::metrics::Detail;
 use crate::options::Options;
 use crate::store::Store;
 
@@ -42,6 +44,11 @@ type Fatal = Box<dyn std::error::Error + Send + Sync>;
 
 /// Background work that never ends. If any does, the process stops rather than serve what is no longer kept current.
 type Tasks = JoinSet<()>;
+
+/// Locks state that no panic can leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn main() -> ExitCode {
     if std::env::args_os().skip(1).eq([worker::ARGUMENT]) {
@@ -95,12 +102,13 @@ async fn run(options: Options) -> Result<(), Fatal> {
         _ = terminate.recv() => return Ok(()),
         _ = interrupt.recv() => return Ok(()),
     };
-    let webhook = http::webhook::routes(&options, credentials.clone())?;
+    let injector = http::webhook::injector(&options, credentials.clone())?;
     let listener = http::Listener::bind(&options, credentials).await?;
     let (publisher, catalog) = watch::channel(Arc::new(Catalog::cold()));
-    for (address, with_metrics) in [(&options.probes_listen, false), (&options.metrics_listen, true)] {
+    let public_metrics = if options.metrics_name_commitments { Detail::Named } else { Detail::Anonymous };
+    for (address, metrics) in [(&options.probes_listen, None), (&options.metrics_listen, Some(public_metrics))] {
         if let Some(address) = address {
-            http::probes::listen(address, with_metrics, catalog.clone(), &mut tasks).await?;
+            http::probes::listen(address, metrics, catalog.clone(), &mut tasks).await?;
         }
     }
     let admin = Secret::from_env("GATEC_ADMIN_TOKEN");
@@ -118,7 +126,7 @@ async fn run(options: Options) -> Result<(), Fatal> {
             Agents::Shared(token)
         }
         None => {
-            let cluster = cluster::start(&options, &listener.url, store.clone(), publisher, &mut tasks).await?;
+            let cluster = cluster::start(&options, &listener.url(), store.clone(), publisher, &mut tasks).await?;
             election = Some(cluster.election.clone());
             Agents::Cluster(Box::new(cluster))
         }
@@ -137,7 +145,11 @@ async fn run(options: Options) -> Result<(), Fatal> {
         catalog,
         folder_check,
         admission,
-        is_on_loopback: listener.is_on_loopback(),
+        budgets: Default::default(),
+        cursors: http::Cursors::new(store.cursor_secret().await?),
+        indexes: Default::default(),
+        injector,
+        public_metrics: listener.address.ip().is_loopback().then_some(public_metrics),
         store: store.clone(),
         roster: roster.clone(),
         grants,
@@ -159,7 +171,8 @@ async fn run(options: Options) -> Result<(), Fatal> {
         stop.send_replace(true);
         outcome
     };
-    let outcome = listener.serve(routes.merge(webhook), stopped).await;
+    tracing::info!(url = listener.url(), "listening");
+    let outcome = listener.serve(routes, stopped).await;
     roster.flush().await.ok();
     store.close().await;
     outcome

@@ -23,6 +23,9 @@ pub struct Options {
     /// Also serve /metrics, /healthz and /readyz here, without TLS
     #[arg(long, value_name = "ADDR")]
     pub metrics_listen: Option<String>,
+    /// Name commitments, of every namespace, in the metrics that take no token
+    #[arg(long)]
+    pub metrics_name_commitments: bool,
     /// Also serve /healthz and /readyz here, without TLS
     #[arg(long, value_name = "ADDR")]
     pub probes_listen: Option<String>,

@@ -1,34 +1,41 @@
 //! Agents' reports on their way to the store. Those that arrive together share a transaction.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use gatec_fleet::agents::AgentState;
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
-use crate::Tasks;
+use crate::fair::{Share, Shares};
+use crate::store::sql::json;
 use crate::store::{self, Store};
+use crate::{Tasks, lock};
 
 const GATHER: Duration = Duration::from_millis(250);
 const RETRY: Duration = Duration::from_secs(5);
 /// While the store is down. An agent whose report is refused sends it again.
-const MAX_WAITING: usize = 20_000;
+const WAITING_BYTES: usize = 64 << 20;
+/// What a report takes up beside its text.
+const ENTRY_BYTES: usize = 1 << 10;
+
+/// Each agent's latest, by its id.
+type Batch = BTreeMap<String, (AgentState, Share)>;
 
 pub struct Roster {
     store: Store,
-    /// Each agent's latest, by its id.
-    waiting: Mutex<BTreeMap<String, AgentState>>,
+    room: Shares,
+    waiting: Mutex<Batch>,
     arrived: Notify,
     /// The batch that is being written, or that could not be.
-    writing: tokio::sync::Mutex<BTreeMap<String, AgentState>>,
+    writing: tokio::sync::Mutex<Batch>,
 }
 
 impl Roster {
     pub fn start(store: Store, tasks: &mut Tasks) -> Arc<Roster> {
         let (waiting, arrived, writing) = Default::default();
-        let roster = Arc::new(Roster { store, waiting, arrived, writing });
+        let roster = Arc::new(Roster { store, room: Shares::new(WAITING_BYTES), waiting, arrived, writing });
         let writer = roster.clone();
         tasks.spawn(async move {
             loop {
@@ -42,28 +49,26 @@ impl Roster {
         roster
     }
 
-    /// `false` if too many wait already.
+    /// `false` if too many of its namespace wait already.
     pub fn record(&self, agent: AgentState) -> bool {
-        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        let has_room = waiting.len() < MAX_WAITING || waiting.contains_key(&agent.id);
-        if has_room {
-            waiting.insert(agent.id.clone(), agent);
-            self.arrived.notify_one();
-        }
-        has_room
+        let namespace = agent.sender.namespace.as_deref().unwrap_or_default();
+        let Some(share) = self.room.take(namespace, ENTRY_BYTES + json(&agent.report).len()) else { return false };
+        lock(&self.waiting).insert(agent.id.clone(), (agent, share));
+        self.arrived.notify_one();
+        true
     }
 
     /// Returns once all that was recorded before is in the store.
     pub async fn flush(&self) -> Result<(), store::Error> {
         let mut batch = self.writing.lock().await;
         self.write(&mut batch).await?;
-        *batch = std::mem::take(&mut self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
+        *batch = std::mem::take(&mut lock(&self.waiting));
         self.write(&mut batch).await
     }
 
-    async fn write(&self, batch: &mut BTreeMap<String, AgentState>) -> Result<(), store::Error> {
+    async fn write(&self, batch: &mut Batch) -> Result<(), store::Error> {
         if !batch.is_empty() {
-            self.store.record_agents(&Vec::from_iter(batch.values())).await?;
+            self.store.record_agents(&Vec::from_iter(batch.values().map(|(agent, _)| agent))).await?;
             batch.clear();
         }
         Ok(())

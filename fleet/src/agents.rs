@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::events::Sender;
+use crate::exception::{self, Exception};
 use crate::feed::{Abilities, Layer};
 
 pub const PATH: &str = "/api/v1/agents";
@@ -40,6 +41,9 @@ pub struct Report {
     pub layers: Vec<Running>,
     /// The names of the exceptions that it holds.
     pub exceptions: Vec<String>,
+    /// A hash of what they excuse, and until when.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exceptions_digest: Option<String>,
     /// Why it did not activate something that it was sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
@@ -50,6 +54,17 @@ pub struct Report {
 impl Report {
     pub fn stack(&self) -> Option<Vec<Layer>> {
         (!self.waiting).then(|| self.layers.iter().map(|running| running.layer.clone()).collect())
+    }
+
+    pub fn set_exceptions(&mut self, held: &[Exception]) {
+        self.exceptions = held.iter().map(|exception| exception.name.clone()).collect();
+        self.exceptions_digest = (!held.is_empty()).then(|| exception::digest(held.iter()));
+    }
+
+    /// Whether it has just these exceptions, and each as it is now.
+    pub fn holds<'a>(&self, exceptions: impl Iterator<Item = &'a Exception> + Clone) -> bool {
+        exceptions.clone().map(|exception| &exception.name).eq(&self.exceptions)
+            && self.exceptions_digest.as_ref().is_none_or(|digest| *digest == exception::digest(exceptions))
     }
 }
 
@@ -66,11 +81,15 @@ pub struct Running {
     /// set, whose name differs only after an `@`, counts as stopping a call even while it observes.
     #[serde(default)]
     pub new_blocks: u64,
+    /// When the last of those calls was counted, by the agent's clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<crate::Time>")]
+    pub last_call: Option<Timestamp>,
 }
 
 impl From<Layer> for Running {
     fn from(layer: Layer) -> Running {
-        Running { layer, calls: 0, new_blocks: 0 }
+        Running { layer, calls: 0, new_blocks: 0, last_call: None }
     }
 }
 

@@ -110,6 +110,12 @@ impl Exception {
     }
 }
 
+/// Agents and controllers of any version must agree on this, so it takes no field that is added later.
+pub(crate) fn digest<'a>(exceptions: impl Iterator<Item = &'a Exception>) -> String {
+    let terms = Vec::from_iter(exceptions.map(|it| (&it.name, &it.commitments, &it.layers, it.expires, &it.reason)));
+    blake3::hash(&serde_json::to_vec(&terms).expect("it is plain data")).to_hex()[..32].to_owned()
+}
+
 /// An exception excused a call from a commitment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -166,6 +172,18 @@ mod tests {
         ] {
             let error = grant(keys, Some("shop")).unwrap_err();
             assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_report_shows_an_edit_that_keeps_the_name() {
+        let (held, mut report) = ([grant(json!({}), None).unwrap()], crate::agents::Report::default());
+        report.set_exceptions(&held);
+        assert!(report.holds(held.iter()) && !report.holds([].iter()));
+        for edit in
+            [json!({"expires": "2029-01-01T00:00:00Z"}), json!({"commitments": ["b"]}), json!({"sets": ["cluster/a"]})]
+        {
+            assert!(!report.holds([grant(edit, None).unwrap()].iter()));
         }
     }
 

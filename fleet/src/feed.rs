@@ -197,6 +197,8 @@ pub enum FrameError {
     Malformed(#[from] serde_json::Error),
     #[error("the feed holds a frame of more than {0} bytes")]
     TooLarge(usize),
+    #[error("the feed holds more than {0} bytes of messages about one change")]
+    Endless(usize),
 }
 
 /// Turns a stream, however it is cut into chunks, back into frames.

@@ -90,7 +90,7 @@ pub struct Pods {
 pub struct Evidence {
     /// Pods that have activated the candidate as this step has it.
     pub activated: i64,
-    /// Those that have made a call under it.
+    /// Those that have made a call under it during this step, or have met a new block.
     pub called: i64,
     /// Those that have met a block which the predecessor would not have made.
     pub blocked: i64,

@@ -17,6 +17,10 @@ use crate::home::{self, Home};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// An agent with nothing to ship costs the controller one connection, not two.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
+/// A server that says nothing for this long is gone.
+pub(super) const SILENCE: Duration = HEARTBEAT.saturating_mul(3);
+/// For the whole of an answer that has an end.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 pub enum Token {
@@ -80,7 +84,7 @@ impl Server {
 
     /// Reads the authorities anew, so that reconnecting picks up a rotation.
     pub(super) fn client(&self) -> Result<Client<'_>, Error> {
-        let mut http = net::client().connect_timeout(CONNECT_TIMEOUT).read_timeout(HEARTBEAT * 3);
+        let mut http = net::client().connect_timeout(CONNECT_TIMEOUT).read_timeout(SILENCE);
         http = http.pool_idle_timeout(IDLE_TIMEOUT);
         let plain = self.url.scheme() == "http";
         if plain || is_loopback(&self.url) {
@@ -128,7 +132,9 @@ pub(super) async fn successful(response: Response) -> Result<Response, Error> {
 
 pub(super) async fn json<T: DeserializeOwned>(response: Response) -> Result<T, Error> {
     let too_large = || Error::Network(format!("the server's answer is over {MAX_ANSWER_BYTES} bytes"));
-    let body = net::body(response, MAX_ANSWER_BYTES).await?.ok_or_else(too_large)?;
+    let slow = |_| Error::Network("the server's answer did not arrive in time".into());
+    let body = tokio::time::timeout(ANSWER_TIMEOUT, net::body(response, MAX_ANSWER_BYTES)).await.map_err(slow)?;
+    let body = body?.ok_or_else(too_large)?;
     serde_json::from_slice(&body).map_err(|error| Error::Network(format!("the answer is not a controller's: {error}")))
 }
 

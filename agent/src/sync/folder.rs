@@ -109,11 +109,11 @@ impl<'a> Folder<'a> {
         Ok((Some(synced), refusals))
     }
 
-    /// Writes the bundle of `layer`, which [`Folder::activate`] then verifies as it does any other.
+    /// Writes the bundle of `layer`, for [`Folder::activate`] to find.
     pub fn patch(&self, base: &feed::Layer, layer: &feed::Layer, delta: &[u8]) -> Result<(), Refusal> {
         if self.verify(layer).is_err() {
             let base = Bundle::open(&self.path(base))?;
-            self.write(&self.path(layer), |file| packed::apply_delta(base.as_bytes(), delta, file))?;
+            self.receive(layer, |file| packed::apply_delta(base.as_bytes(), delta, file))?;
         }
         Ok(())
     }
@@ -130,8 +130,17 @@ impl<'a> Folder<'a> {
             return settled;
         }
         let bundle = received.get(&layer.parcel()).ok_or_else(|| Refusal::passing("it did not arrive"))?;
-        self.write(&self.path(layer), |file| packed::unpack(bundle, file))?;
-        self.verify(layer)
+        self.receive(layer, |file| packed::unpack(bundle, file))
+    }
+
+    /// What is no bundle is removed at once, since a few bytes can unpack to many, and for every layer.
+    fn receive(&self, layer: &feed::Layer, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Refusal> {
+        self.write(&self.path(layer), fill)?;
+        self.verify(layer).inspect_err(|refusal| {
+            if !refusal.is_final {
+                fs::remove_file(self.path(layer)).ok();
+            }
+        })
     }
 
     fn read(&self) -> Result<Option<Synced>, Error> {

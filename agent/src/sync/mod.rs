@@ -11,6 +11,7 @@ mod run;
 mod ship;
 mod status;
 mod tally;
+mod wire;
 
 use std::io;
 use std::path::PathBuf;
@@ -21,8 +22,7 @@ use gatec_fleet::feed::{FrameError, Layer};
 
 pub use self::client::{Server, Token};
 pub use self::folder::{Synced, active};
-pub use self::read::{events, pages, tail};
-pub use self::report::agents;
+pub use self::read::{agents, events, pages, tail};
 pub use self::run::{follow, once, ship_all};
 pub use self::status::Status;
 use crate::audit::Applied;

@@ -1,7 +1,8 @@
-//! Reading the collector's events.
+//! Reading the collector's events, and its list of agents.
 
 use std::time::Duration;
 
+use gatec_fleet::agents;
 use gatec_fleet::events::{self, MAX_BATCH_BYTES, Page, Query};
 use gatec_gate::event::Event;
 use reqwest::Method;
@@ -35,6 +36,20 @@ pub fn events(server: &Server, query: Query) -> Result<impl Iterator<Item = Resu
         Ok(page) => page.events.into_iter().map(Ok).collect(),
         Err(error) => vec![Err(error)],
     }))
+}
+
+/// Every page of the controller's list of agents, as one.
+pub fn agents(server: &Server, mut query: agents::Query) -> Result<agents::Page, Error> {
+    let (runtime, client, mut all) = (runtime()?, server.client()?, Vec::new());
+    loop {
+        let request = client.request(Method::GET, agents::PATH)?.query(&query);
+        let page: agents::Page = runtime.block_on(async { client::json(client::send(request).await?).await })?;
+        all.extend(page.agents);
+        if page.next.is_none() {
+            return Ok(agents::Page { agents: all, ..page });
+        }
+        query.cursor = page.next;
+    }
 }
 
 /// Hands over events as they arrive, from a page's `live`, until the reader is refused or `take` fails.

@@ -1,18 +1,19 @@
 //! One connection to the feed.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use gatec_fleet::audit::Decision;
 use gatec_fleet::decisions::{ACKNOWLEDGE_PATH, Acknowledgement};
 use gatec_fleet::events::Activation;
 use gatec_fleet::exception::Exception;
-use gatec_fleet::feed::{self, Abilities, Decoder, Frame, FrameError, Hold, Layer, Message, Subscription};
+use gatec_fleet::feed::{self, Abilities, Frame, FrameError, Hold, Layer, Message, Subscription};
 use gatec_gate::bundle::Digest;
-use reqwest::{Method, Response};
+use reqwest::Method;
 
 use super::client::{self, Client, Server};
 use super::folder::{Refusal, Synced};
 use super::report::Reporter;
+use super::wire::{Parcels, Wire};
 use super::{Error, Progress, Report};
 use crate::audit;
 use crate::log::{self, Log};
@@ -29,10 +30,8 @@ pub(super) struct Feed<'a> {
     reporter: &'a Reporter<'a>,
     report: Report<'a>,
     client: Client<'a>,
-    response: Response,
-    decoder: Decoder,
-    frames: VecDeque<Frame>,
-    received: HashMap<Digest, Vec<u8>>,
+    wire: Wire,
+    received: Parcels,
     active: Option<Synced>,
     /// The server's, which wait here while there is no stack.
     exceptions: Vec<Exception>,
@@ -51,15 +50,13 @@ impl<'a> Feed<'a> {
         let (layers, exceptions) = active.clone().map(|synced| (synced.layers, synced.exceptions)).unzip();
         let subscription = Subscription { abilities: Abilities::of_this_version(), active: layers };
         let response = client::send(client.request(Method::POST, feed::PATH)?.json(&subscription)).await?;
-        let (decoder, frames, received, refused, decisions, standing, is_stale) = Default::default();
+        let (received, refused, decisions, standing, is_stale) = Default::default();
         let exceptions = exceptions.unwrap_or_default();
         Ok(Feed {
             reporter,
             report,
             client,
-            response,
-            decoder,
-            frames,
+            wire: Wire::new(response),
             received,
             active,
             exceptions,
@@ -74,9 +71,9 @@ impl<'a> Feed<'a> {
     /// an error, once all else is done.
     pub async fn standing(&mut self) -> Result<Standing, Error> {
         let hold = loop {
-            let Frame { message, payload } = self.frame().await?;
+            let Frame { message, payload } = self.wire.frame().await?;
             match message {
-                Message::Bundle { digest } => drop(self.received.insert(digest, payload)),
+                Message::Bundle { digest } => self.received.add(digest, payload),
                 // If it fails, the bundle has not arrived, and a new connection brings it whole.
                 Message::Delta { base, layer } => drop(self.reporter.folder.patch(&base, &layer, &payload)),
                 Message::Stack { layers } => self.take_stack(&layers)?,
@@ -111,19 +108,6 @@ impl<'a> Feed<'a> {
         self.reporter.folder.intact() != self.active
     }
 
-    async fn frame(&mut self) -> Result<Frame, Error> {
-        loop {
-            if let Some(frame) = self.frames.pop_front() {
-                return Ok(frame);
-            }
-            let chunk = self.response.chunk().await?.ok_or(Error::Closed)?;
-            let mut rest = &chunk[..];
-            while let Some(frame) = self.decoder.next(&mut rest)? {
-                self.frames.push_back(frame);
-            }
-        }
-    }
-
     fn take_stack(&mut self, wanted: &[Layer]) -> Result<(), Error> {
         let mut refusals = self.activate(wanted)?;
         refusals.iter_mut().for_each(|(parcel, refusal)| {
@@ -152,7 +136,8 @@ impl<'a> Feed<'a> {
     fn activate(&mut self, wanted: &[Layer]) -> Result<HashMap<Digest, Refusal>, Error> {
         let Reporter { home, folder, .. } = self.reporter;
         self.reporter.count();
-        let (active, refusals) = folder.activate(wanted, &std::mem::take(&mut self.received), &self.exceptions)?;
+        let (active, refusals) =
+            folder.activate(wanted, &std::mem::take(&mut self.received).by_digest, &self.exceptions)?;
         self.reporter.run(active.as_ref());
         let before = std::mem::replace(&mut self.active, active).map(|synced| synced.layers);
         if let Some(Synced { layers, .. }) = self.active.as_ref().filter(|now| before.as_ref() != Some(&now.layers)) {
@@ -216,6 +201,14 @@ mod tests {
             }
         });
         Server::new(&url, Token::Fixed("t".into()), None, false).unwrap()
+    }
+
+    #[test]
+    fn messages_that_never_come_to_a_standing_end_the_connection() {
+        let padding = format!("{{\"type\":\"later\"{}}}\n", " ".repeat(1 << 19));
+        let (server, root) = (serve(padding.repeat(33).into()), tempfile::tempdir().unwrap());
+        let outcome = once(&Home::new(root.path()), Pins::default(), &server, &|_| {});
+        assert!(matches!(outcome, Err(Error::Feed(FrameError::Endless(_)))), "{outcome:?}");
     }
 
     #[test]

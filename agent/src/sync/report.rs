@@ -1,10 +1,10 @@
-//! Telling the controller what runs here, and reading what all agents have told it.
+//! Telling the controller what runs here.
 
 use std::cell::RefCell;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use gatec_fleet::agents::{self, Page, Query, REPORT_INTERVAL, Report, Running};
+use gatec_fleet::agents::{self, REPORT_INTERVAL, Report, Running};
 use gatec_fleet::feed::{Abilities, Layer};
 use gatec_fleet::signing::Pins;
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use super::client::{self, Client, Server};
 use super::folder::{Folder, Synced};
 use super::status::{self, Status};
 use super::tally::Tally;
-use super::{Error, Progress, run};
+use super::{Error, Progress};
 use crate::home::Home;
 
 const TICK: Duration = Duration::from_secs(1);
@@ -70,7 +70,7 @@ impl<'a> Reporter<'a> {
         let kept = |layer: &Layer| report.layers.iter().find(|running| running.layer == *layer).cloned();
         let layers = synced.iter().flat_map(|synced| &synced.layers);
         report.layers = layers.map(|layer| kept(layer).unwrap_or_else(|| layer.clone().into())).collect();
-        report.exceptions = synced.iter().flat_map(|synced| &synced.exceptions).map(|it| it.name.clone()).collect();
+        report.set_exceptions(synced.map_or(&[], |synced| &synced.exceptions));
         report.waiting = synced.is_none();
     }
 
@@ -156,8 +156,12 @@ fn host_name() -> Option<String> {
 
 /// The report, with the counts cut off where they stop being news.
 fn gist(report: &Report, calls: u64) -> Report {
-    let cut =
-        |it: &Running| Running { calls: it.calls.min(calls), new_blocks: it.new_blocks.min(ENOUGH), ..it.clone() };
+    let cut = |it: &Running| Running {
+        calls: it.calls.min(calls),
+        new_blocks: it.new_blocks.min(ENOUGH),
+        last_call: None,
+        ..it.clone()
+    };
     Report { layers: report.layers.iter().map(cut).collect(), ..report.clone() }
 }
 
@@ -168,19 +172,5 @@ async fn send(client: &Client<'_>, report: &Report) -> Result<(), Error> {
         // An older controller takes no reports.
         Ok(_) | Err(Error::Refused { status: StatusCode::NOT_FOUND, .. }) => Ok(()),
         Err(error) => Err(error),
-    }
-}
-
-/// Every page of the controller's list of agents, as one.
-pub fn agents(server: &Server, mut query: Query) -> Result<Page, Error> {
-    let (runtime, client, mut all) = (run::runtime()?, server.client()?, Vec::new());
-    loop {
-        let request = client.request(Method::GET, agents::PATH)?.query(&query);
-        let page: Page = runtime.block_on(async { client::json(client::send(request).await?).await })?;
-        all.extend(page.agents);
-        if page.next.is_none() {
-            return Ok(Page { agents: all, ..page });
-        }
-        query.cursor = page.next;
     }
 }

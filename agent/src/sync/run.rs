@@ -95,6 +95,7 @@ async fn receive(reporter: &Reporter<'_>, server: &Server, report: Report<'_>, p
         loop {
             let standing = feed.standing().await?;
             pause.reset();
+            release_memory();
             if feed.has_drifted() {
                 return Ok(());
             }
@@ -109,6 +110,16 @@ async fn receive(reporter: &Reporter<'_>, server: &Server, report: Report<'_>, p
         }
     };
     follow.await.inspect_err(|error| reporter.fail(error).iter().for_each(|status| report(Progress::CutOff(status))))
+}
+
+/// A change takes memory for a moment, which glibc would keep for the rest of a sidecar's life.
+#[allow(unsafe_code)]
+fn release_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }
 
 async fn keep_shipping(home: &Home, server: &Server, report: Report<'_>, pause: &Pause) -> Result<(), Error> {

@@ -46,10 +46,14 @@ impl Tally {
         let open = |running: &Running| Some((running.layer.clone(), folder.bundle(&running.layer).ok()?));
         let stack = if stopped.calls.is_empty() { Vec::new() } else { layers.iter().filter_map(open).collect() };
         let calls = self.new_calls();
-        for Running { layer, calls: total, new_blocks } in layers {
+        for Running { layer, calls: total, new_blocks, last_call } in layers {
+            let before = *total;
             *new_blocks += stopped.calls.iter().filter(|stops| is_new(layer, &stack, stops)).count() as u64;
             // A call that names no session leaves no mark.
             *total = (*total + calls).max(*new_blocks);
+            if *total > before {
+                *last_call = Some(jiff::Timestamp::now());
+            }
         }
     }
 

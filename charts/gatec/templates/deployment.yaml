@@ -42,6 +42,9 @@ spec:
           args:
             - --listen={{ .Values.listenHost }}:8470
             - --{{ ternary "metrics" "probes" (or .Values.plainMetrics .Values.serviceMonitor.enabled) }}-listen={{ .Values.listenHost }}:8471
+            {{- if and .Values.networkPolicy.enabled .Values.networkPolicy.metricsFrom }}
+            - --metrics-name-commitments
+            {{- end }}
             - --namespace={{ .Release.Namespace }}
             - --log-level={{ .Values.logLevel }}
             - --inject-settings=/etc/gatec-controller/injection/settings.json

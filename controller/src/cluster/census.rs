@@ -27,13 +27,13 @@ pub struct Census(BTreeMap<String, Vec<Pod>>);
 pub type Latest = Option<Arc<Census>>;
 
 impl Census {
-    /// A token that is bound to no pod is left out: any number of agents can share it, so it proves nothing of pods.
     pub fn of(mut agents: Vec<AgentState>, labels: &Directory, now: Timestamp) -> Census {
         agents.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         let mut census = Census::default();
-        for agent in agents.into_iter().filter(|agent| agent.sender.pod_uid.is_some()) {
+        for agent in agents {
             let caller = labels.caller(&agent.sender).filter(|_| !agent.report.stopped);
             let pod = Pod {
+                namespace: agent.sender.namespace.clone().unwrap_or_default(),
                 caller: caller.map(|Caller { namespace_labels, pod_labels, bucket, .. }| Caller {
                     namespace_labels,
                     pod_labels,
@@ -45,7 +45,7 @@ impl Census {
                 last_seen: agent.last_seen,
                 layers: agent.report.layers,
             };
-            census.0.entry(agent.sender.namespace.unwrap_or_default()).or_default().push(pod);
+            census.0.entry(pod.namespace.clone()).or_default().push(pod);
         }
         census
     }
@@ -73,7 +73,7 @@ impl Taker {
         loop {
             let began = Instant::now();
             let agents = if *self.leading.borrow() && self.catalog.borrow().is_warm() {
-                let agents = self.store.agents(None).await;
+                let agents = self.store.pods(None).await;
                 if let (false, Err(error)) = (std::mem::replace(&mut has_failed, agents.is_err()), &agents) {
                     tracing::warn!(%error, "cannot read the agents' reports; rollouts wait");
                 }

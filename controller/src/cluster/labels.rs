@@ -9,8 +9,9 @@ use kube::core::{ObjectMeta, PartialObjectMeta};
 use kube::runtime::watcher::Event;
 use tokio::sync::watch;
 
-use super::{lock, workload};
+use super::workload;
 use crate::catalog::Caller;
+use crate::lock;
 
 /// What an object is looked up by.
 pub type Key = fn(ObjectMeta) -> Option<String>;

@@ -128,11 +128,6 @@ fn reconcile<K: Set>(watches: &mut Watches, context: &Context) -> Arc<Reconciler
     reconciler
 }
 
-/// Locks state that no panic can leave half changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
 /// A set that is being deleted counts as gone, or we would remake the bundles that the garbage collector removes.
 fn living<K: Set>(cache: &Store<K>) -> Vec<Arc<K>> {
     cache.state_filter(|set| set.meta().deletion_timestamp.is_none())

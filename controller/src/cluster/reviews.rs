@@ -19,9 +19,10 @@ use kube::{Api, Client};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
+use super::Watched;
 use super::tokens::Verifier;
-use super::{Watched, lock};
 use crate::auth::{Agent, Denial, Right, Secret};
+use crate::lock;
 
 const REMEMBER_AGENT: Duration = Duration::from_secs(300);
 const REMEMBER_READER: Duration = Duration::from_secs(10);

@@ -9,10 +9,11 @@ use gatec_gate::bundle::Digest;
 use kube::ResourceExt;
 use tokio::task::AbortHandle;
 
+use super::Listing;
 use super::parts::{Parts, own_name};
 use super::workers::Workers;
-use super::{Listing, lock};
 use crate::catalog::Packed;
+use crate::lock;
 use crate::worker::Job;
 
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(2);

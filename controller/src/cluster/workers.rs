@@ -3,20 +3,17 @@
 //! Work is first tried in the quick lane, under tight limits. What does not fit moves to a slow lane: there is one for
 //! the cluster's sets and one for tenants'. A namespace has one place in each lane's queue, so namespaces take turns.
 
-use std::collections::HashMap;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
-use std::sync::{Arc, Mutex, Weak};
 
 use bytes::Bytes;
 use rustix::process::Signal;
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
-use tokio::sync::Semaphore;
 
-use super::lock;
+use crate::fair::Turns;
 use crate::worker::{self, Answer, Job, Limits, Order};
 
 const QUICK: Limits = Limits { mebibytes: 96, seconds: 2 };
@@ -63,27 +60,16 @@ struct Crash(String);
 
 struct Lane {
     limits: Limits,
-    places: Semaphore,
-    turns: Mutex<HashMap<Option<String>, Weak<Semaphore>>>,
+    turns: Turns,
 }
 
 impl Lane {
     fn new(limits: Limits, at_once: usize) -> Lane {
-        Lane { limits, places: Semaphore::new(at_once), turns: Mutex::default() }
-    }
-
-    fn turn_of(&self, namespace: Option<&str>) -> Arc<Semaphore> {
-        let mut turns = lock(&self.turns);
-        turns.retain(|_, turn| turn.strong_count() > 0);
-        let known = turns.entry(namespace.map(str::to_owned)).or_default();
-        let turn = known.upgrade().unwrap_or_else(|| Arc::new(Semaphore::new(1)));
-        *known = Arc::downgrade(&turn);
-        turn
+        Lane { limits, turns: Turns::new(at_once, 1) }
     }
 
     async fn run(&self, namespace: Option<&str>, job: Job, input: &Bytes) -> io::Result<Result<Answer, Crash>> {
-        let _turn = self.turn_of(namespace).acquire_owned().await;
-        let _place = self.places.acquire().await;
+        let _turn = self.turns.take(namespace.unwrap_or_default()).await;
         let Output { status, stdout, stderr } =
             work(Order { job, limits: self.limits, input_bytes: input.len() }, input).await?;
         let (Limits { mebibytes, seconds }, stderr) = (self.limits, String::from_utf8_lossy(&stderr));

@@ -5,10 +5,12 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use gatec_fleet::events::Sender;
+
+use crate::lock;
 
 const SENDER_BYTES: usize = 8 << 20;
 const NAMESPACE_BYTES: usize = 12 << 20;
@@ -43,8 +45,8 @@ pub struct Admission {
 /// Room for one batch, until this is dropped.
 pub struct Ticket {
     admission: Admission,
-    /// With their limits. The sender's is first.
-    accounts: Vec<(Account, usize)>,
+    /// The sender's is first.
+    accounts: Vec<Account>,
     bytes: usize,
 }
 
@@ -57,51 +59,41 @@ impl Admission {
     /// A refusal says how long to wait.
     pub fn admit(&self, sender: &Sender, bytes: usize) -> Result<Ticket, Duration> {
         let own = Account::Sender(sender.agent_id().unwrap_or(&sender.user).to_owned());
-        let debt = self.state().paid.get(&own).map(|paid| paid.saturating_duration_since(Instant::now()));
+        let mut state = lock(&self.state);
+        let debt = state.paid.get(&own).map(|paid| paid.saturating_duration_since(Instant::now()));
         if let Some(debt) = debt.filter(|debt| *debt > BURST) {
             return Err(debt - BURST);
         }
-        let mut accounts = vec![(own, SENDER_BYTES), (Account::Total, TOTAL_BYTES)];
-        accounts.extend(sender.namespace.clone().map(|name| (Account::Namespace(name), NAMESPACE_BYTES)));
-        let mut ticket = Ticket { admission: self.clone(), accounts, bytes: 0 };
-        ticket.grow_to(bytes).map(|()| ticket)
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let waiting = |account: &Account| state.waiting.get(account).copied().unwrap_or_default();
+        let is_modest = bytes <= SMALL_BYTES || waiting(&own) == 0;
+        let mut limits = vec![(own, SENDER_BYTES), (Account::Total, TOTAL_BYTES)];
+        limits.extend(sender.namespace.clone().map(|name| (Account::Namespace(name), NAMESPACE_BYTES)));
+        if limits.iter().any(|(account, limit)| waiting(account) + bytes > limit << u8::from(is_modest)) {
+            return Err(BUSY);
+        }
+        let accounts = Vec::from_iter(limits.into_iter().map(|(account, _)| account));
+        accounts.iter().for_each(|account| *state.waiting.entry(account.clone()).or_default() += bytes);
+        Ok(Ticket { admission: self.clone(), accounts, bytes })
     }
 }
 
 impl Ticket {
-    pub fn grow_to(&mut self, bytes: usize) -> Result<(), Duration> {
-        let Some(more) = bytes.checked_sub(self.bytes).filter(|more| *more > 0) else { return Ok(()) };
-        let mut state = self.admission.state();
-        let waiting = |account| state.waiting.get(account).copied().unwrap_or_default();
-        let is_modest = bytes <= SMALL_BYTES || waiting(&self.accounts[0].0) == self.bytes;
-        if self.accounts.iter().any(|(account, limit)| waiting(account) + more > limit << u8::from(is_modest)) {
-            return Err(BUSY);
-        }
-        self.accounts.iter().for_each(|(account, _)| *state.waiting.entry(account.clone()).or_default() += more);
-        self.bytes = bytes;
-        Ok(())
-    }
-
     /// Counts events against the sender's rate.
     pub fn charge(&self, events: usize) {
         let Some(rate) = self.admission.rate else { return };
-        let (now, mut state) = (Instant::now(), self.admission.state());
+        let (now, mut state) = (Instant::now(), lock(&self.admission.state));
         if state.paid.len() == state.paid.capacity() {
             state.paid.retain(|_, paid| *paid > now);
         }
-        let paid = state.paid.entry(self.accounts[0].0.clone()).or_insert(now);
+        let paid = state.paid.entry(self.accounts[0].clone()).or_insert(now);
         *paid = now.max(*paid) + Duration::from_secs(events as u64) / rate.get();
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut state = self.admission.state();
-        for (account, _) in &self.accounts {
+        let mut state = lock(&self.admission.state);
+        for account in &self.accounts {
             if let Some(left) = state.waiting.remove(account).map(|all| all - self.bytes).filter(|left| *left > 0) {
                 state.waiting.insert(account.clone(), left);
             }
@@ -133,7 +125,7 @@ mod tests {
         assert_eq!(held.len(), 2 * NAMESPACE_BYTES / MAX_BATCH_BYTES);
         assert!(admission.admit(&pod("quiet", "other"), MAX_BATCH_BYTES).is_ok());
         drop(held);
-        assert!(admission.state().waiting.is_empty());
+        assert!(lock(&admission.state).waiting.is_empty());
     }
 
     #[test]

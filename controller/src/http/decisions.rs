@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
-use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::response::Response;
 use gatec_fleet::audit::{Action, Decision, MAX_PROMPT_BYTES};
 use gatec_fleet::decisions::{
     ACKNOWLEDGE_PATH, Acknowledgement, INBOX_PATH, Inbox, Item, MAX_PAGE_ITEMS, PATH, Query, Request,
 };
 use tokio::time::sleep;
 
-use super::{Access, App, Operation, Params, Reader, Refusal, Routes, random_id, read_json};
+use super::request::page_size;
+use super::{Access, App, Operation, Params, Reader, Refusal, Routes, Upload, random_id};
 use crate::auth::{Agent, Right};
 use crate::store;
 
@@ -38,29 +39,22 @@ pub fn routes(routes: Routes) -> Routes {
         .add(acknowledging.takes::<Acknowledgement>("application/json"), acknowledge)
 }
 
-async fn inbox(
-    State(app): State<Arc<App>>,
-    reader: Reader,
-    Params(query): Params<Query>,
-) -> Result<Json<Inbox>, Refusal> {
+async fn inbox(State(app): State<Arc<App>>, reader: Reader, Params(query): Params<Query>) -> Result<Response, Refusal> {
     reader.may_see(query.namespace.as_deref()).await?;
-    let limit = query.limit.unwrap_or(MAX_PAGE_ITEMS);
-    if !(1..=MAX_PAGE_ITEMS).contains(&limit) {
-        return Err(Refusal::bad_request(format!("`limit` must be from 1 to {MAX_PAGE_ITEMS}")));
-    }
+    let limit = page_size(query.limit.unwrap_or(MAX_PAGE_ITEMS), MAX_PAGE_ITEMS)?;
     let skip = query.cursor.map_or(Ok(0), |cursor| cursor.parse());
     let skip = skip.map_err(|_| Refusal::bad_request("`cursor` must be a page's `next`"))?;
-    let (mut sessions, total) = app.store.inbox(query.namespace.as_deref(), limit, skip).await?;
+    let (mut sessions, total) = reader.query(app.store.inbox(query.namespace.as_deref(), limit, skip)).await?;
     let may_decide_all = reader.require(DECIDE, query.namespace.as_deref()).await.is_ok();
     for item in &mut sessions {
         item.can_decide = may_decide_all || reader.require(DECIDE, item.sender.namespace.as_deref()).await.is_ok();
     }
     let next = Some(u64::from(skip) + limit as u64).filter(|next| *next < total).map(|next| next.to_string());
-    Ok(Json(Inbox { sessions, total, next }))
+    reader.answer(&Inbox { sessions, total, next })
 }
 
-async fn decide(State(app): State<Arc<App>>, reader: Reader, body: Body) -> Result<Json<Decision>, Refusal> {
-    let request: Request = read_json(body, MAX_REQUEST_BYTES).await?;
+async fn decide(State(app): State<Arc<App>>, reader: Reader, body: Upload) -> Result<Json<Decision>, Refusal> {
+    let request: Request = body.json(MAX_REQUEST_BYTES).await?;
     let named = request.sender.as_ref().and_then(|sender| sender.agent_id());
     // The right is checked where each session really is. Without it, a session looks like one that does not exist.
     let mut found = Vec::new();
@@ -81,7 +75,7 @@ async fn decide(State(app): State<Arc<App>>, reader: Reader, body: Body) -> Resu
     };
     check(&request).map_err(Refusal::bad_request)?;
     fits(&request, item).map_err(conflict)?;
-    if app.standpoint(&item.sender).caller(&item.sender).is_none() {
+    if app.is_gone(&item.sender) {
         return Err(conflict("the session's pod is gone"));
     }
     let Request { harness, session, audit_id, action, prompt, roll_back, .. } = request;
@@ -131,8 +125,8 @@ fn fits(request: &Request, item: &Item) -> Result<(), &'static str> {
     }
 }
 
-async fn acknowledge(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<(), Refusal> {
-    let Acknowledgement { id } = read_json(body, 1 << 10).await?;
+async fn acknowledge(State(app): State<Arc<App>>, agent: Agent, body: Upload) -> Result<(), Refusal> {
+    let Acknowledgement { id } = body.json(1 << 10).await?;
     let agent = agent.sender.agent_id().unwrap_or_default();
     app.store.acknowledge(&id, agent).await?;
     Ok(refresh(&app).await?)

@@ -4,13 +4,11 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::StatusCode;
+use axum::response::Response;
 use gatec_fleet::events::{self, Envelope, Page, Query, Receipt};
 use gatec_fleet::stats::{self, Stats, StatsQuery, Whoami};
-use serde_json::value::RawValue;
 
 use super::{Access, App, Operation, Params, Reader, Refusal, Routes, delivery, stream};
-use crate::store;
 
 pub fn routes(routes: Routes) -> Routes {
     delivery::register_metrics();
@@ -29,34 +27,31 @@ pub fn routes(routes: Routes) -> Routes {
 async fn list(
     State(app): State<Arc<App>>,
     reader: Reader,
-    Params(query): Params<Query>,
-) -> Result<Json<Page<Box<RawValue>>>, Refusal> {
+    Params(mut query): Params<Query>,
+) -> Result<Response, Refusal> {
     reader.may_see(query.namespace.as_deref()).await?;
-    Ok(Json(app.store.list(&query).await?))
+    if let Some(cursor) = query.cursor.take() {
+        let unknown = || Refusal::bad_request("`cursor` must be a page's `next`");
+        query.cursor = Some(app.cursors.open(&query, &cursor).ok_or_else(unknown)?);
+    }
+    let page = reader.query(app.store.list(&query)).await?;
+    let [next, live] = [page.next, page.live].map(|cursor| cursor.map(|cursor| app.cursors.seal(&query, cursor)));
+    reader.answer(&Page { next, live, ..page })
 }
 
 async fn count(
     State(app): State<Arc<App>>,
     reader: Reader,
     Params(query): Params<StatsQuery>,
-) -> Result<Json<Stats>, Refusal> {
+) -> Result<Response, Refusal> {
     reader.may_see(query.namespace.as_deref()).await?;
-    Ok(Json(app.store.stats(&query).await?))
+    reader.answer(&reader.query(app.store.stats(&query)).await?)
 }
 
 async fn whoami(State(app): State<Arc<App>>, reader: Reader) -> Result<Json<Whoami>, Refusal> {
     let (all_namespaces, namespaces) = match reader.namespaces().await? {
         Some(granted) => (false, Vec::from_iter(granted)),
-        None => (true, app.store.namespaces().await?),
+        None => (true, reader.query(app.store.namespaces()).await?),
     };
     Ok(Json(Whoami { user: reader.user, all_namespaces, namespaces }))
-}
-
-impl From<store::Error> for Refusal {
-    fn from(error: store::Error) -> Refusal {
-        match error {
-            store::Error::BadQuery(_) => Refusal::bad_request(error),
-            store::Error::Unavailable => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
-        }
-    }
 }

@@ -9,23 +9,28 @@ use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 use gatec_fleet::audit::Decision;
 use gatec_fleet::exception::Exception;
-use gatec_fleet::feed::{Extension, HEARTBEAT, Hold, Layer, MAX_LINE_BYTES, Message, Subscription, set_of};
+use gatec_fleet::feed::{Extension, HEARTBEAT, Hold, Layer, MAX_LINE_BYTES, Message, PATH, Subscription, set_of};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::decisions::Undelivered;
 use super::proxy_report::ProxyReport;
-use super::{App, Refusal, read_json};
+use super::{Access, App, Operation, Refusal, Routes, Upload};
 use crate::auth::Agent;
 use crate::catalog::{Catalog, Offer, Packed};
 use crate::cluster::Standpoint;
 use crate::deltas::Deltas;
 use crate::due::{Due, Grants};
 
-pub const MEDIA_TYPE: &str = "application/vnd.gatec.feed";
+const MEDIA_TYPE: &str = "application/vnd.gatec.feed";
 
-pub async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Body) -> Result<impl IntoResponse, Refusal> {
-    let subscription: Subscription = read_json(body, MAX_LINE_BYTES).await?;
+pub fn routes(routes: Routes) -> Routes {
+    let feed = Operation::post(PATH, Access::Agent, "Follow the policy, as an endless stream of frames");
+    routes.add(feed.takes::<serde_json::Value>("application/json").answers_as::<String>(MEDIA_TYPE), subscribe)
+}
+
+async fn subscribe(State(app): State<Arc<App>>, agent: Agent, body: Upload) -> Result<impl IntoResponse, Refusal> {
+    let subscription: Subscription = body.json(MAX_LINE_BYTES).await?;
     tracing::debug!(user = agent.sender.user, pod = agent.sender.pod, "subscribed");
     let mut first = None;
     if let Some(folder) = &app.folder_check

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-use super::{Access, App, Operation, Reader, Refusal, Routes};
+use super::{Access, App, Listener, Operation, Reader, Refusal, Routes};
 use crate::catalog::Catalog;
-use crate::{Fatal, Tasks, metrics};
+use crate::metrics::{self, Detail};
+use crate::{Fatal, Tasks};
 
 const OK: &str = "ok\n";
 
@@ -27,23 +26,25 @@ pub(super) fn routes(routes: Routes) -> Routes {
 }
 
 async fn measure(State(app): State<Arc<App>>, reader: Result<Reader, Refusal>) -> Result<impl IntoResponse, Refusal> {
-    if !app.is_on_loopback {
-        reader?.may_see(None).await?;
-    }
-    Ok(metrics::serve().await)
+    let refusal = async { reader?.may_see(None).await }.await.err();
+    let detail = refusal.map_or(Ok(Detail::Named), |refusal| app.public_metrics.ok_or(refusal))?;
+    Ok(metrics::serve(detail))
 }
 
 /// Serves these alone, without TLS or a token.
-pub async fn listen(address: &str, with_metrics: bool, catalog: Served, tasks: &mut Tasks) -> Result<(), Fatal> {
-    let socket = TcpListener::bind(address).await.map_err(|error| format!("cannot listen on {address}: {error}"))?;
-    tracing::info!(address = %socket.local_addr()?, with_metrics, "serving probes");
-    let routes = Router::new().route("/healthz", get(async || OK)).route("/readyz", get(async move || ready(&catalog)));
-    let routes = if with_metrics { routes.route("/metrics", get(metrics::serve)) } else { routes };
-    tasks.spawn(async { axum::serve(socket, routes).await.unwrap_or(()) });
+pub async fn listen(address: &str, metrics: Option<Detail>, catalog: Served, tasks: &mut Tasks) -> Result<(), Fatal> {
+    let listener = Listener::for_probes(address).await?;
+    tracing::info!(address = %listener.address, with_metrics = metrics.is_some(), "serving probes");
+    let mut routes =
+        Router::new().route("/healthz", get(async || OK)).route("/readyz", get(async move || ready(&catalog)));
+    if let Some(detail) = metrics {
+        routes = routes.route("/metrics", get(async move || metrics::serve(detail)));
+    }
+    tasks.spawn(listener.serve(routes, std::future::pending()));
     Ok(())
 }
 
 fn ready(catalog: &Served) -> Result<&'static str, Refusal> {
     let warm = catalog.borrow().is_warm();
-    warm.then_some(OK).ok_or(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the controller is starting"))
+    warm.then_some(OK).ok_or(Refusal::starting())
 }

@@ -32,34 +32,40 @@ async fn list(
     Params(query): Params<SetsQuery>,
 ) -> Result<Json<Sets>, Refusal> {
     reader.may_see(query.namespace.as_deref()).await?;
-    let mut sets = match &app.authority.agents {
-        Agents::Cluster(cluster) => match query.namespace.as_deref() {
-            Some(name) => cluster.summaries(Some(name), app.store.agents(Some(name)).await?),
-            None => cluster.summaries(None, Vec::new()),
-        },
-        Agents::Shared(_) => {
-            let (agents, catalog) = (app.store.agents(None).await?, app.catalog.borrow().clone());
-            catalog.entries(None).filter(|entry| !entry.name.is_empty()).map(|entry| of_file(entry, &agents)).collect()
-        }
+    let mut sets = match (&app.authority.agents, query.namespace.as_deref()) {
+        (Agents::Cluster(cluster), None) => cluster.summaries(None, Vec::new()),
+        (Agents::Cluster(cluster), name) => cluster.summaries(name, reader.query(app.store.pods(name)).await?),
+        (Agents::Shared(_), _) => reader.query(files(&app)).await?,
     };
     sets.sort_by(|a: &Summary, b| a.name.cmp(&b.name));
     Ok(Json(Sets { sets }))
 }
 
 /// A file reaches every agent, all at once.
-fn of_file(entry: &Entry, agents: &[AgentState]) -> Summary {
-    let (bundle, now) = (entry.bundle.as_ref().ok(), Timestamp::now());
+async fn files(app: &App) -> Result<Vec<Summary>, Refusal> {
+    let (catalog, now) = (app.catalog.borrow().clone(), Timestamp::now());
+    let mut files =
+        Vec::from_iter(catalog.entries(None).filter(|it| !it.name.is_empty()).map(|it| (it, Pods::default())));
+    let count = |agent: AgentState| {
+        for (entry, pods) in files.iter_mut().filter(|_| !agent.report.stopped) {
+            let parcel = entry.bundle.as_ref().ok().map(|bundle| bundle.parcel());
+            let runs =
+                agent.report.layers.iter().any(|it| it.layer.name == entry.name && Some(it.layer.parcel()) == parcel);
+            pods.matched += 1;
+            *if runs && !agent.is_silent(now) { &mut pods.current } else { &mut pods.stale } += 1;
+        }
+    };
+    app.store.each_agent(None, count).await?;
+    Ok(files.into_iter().map(|(entry, pods)| of_file(entry, pods)).collect())
+}
+
+fn of_file(entry: &Entry, pods: Pods) -> Summary {
+    let bundle = entry.bundle.as_ref().ok();
     let (phase, message) = match (&entry.bundle, &entry.stale) {
         (Err(hold), _) => (Phase::Failed, hold.reason.clone()),
         (Ok(_), Some(reason)) => (Phase::Failed, reason.clone()),
         (Ok(bundle), None) => (Phase::Active, format!("Serving bundle {:.12}", bundle.digest.to_string())),
     };
-    let is_current = |agent: &&AgentState| {
-        let mut layers = agent.report.layers.iter().map(|running| (&running.layer.name, running.layer.parcel()));
-        !agent.is_silent(now) && bundle.is_some_and(|bundle| layers.any(|it| it == (&entry.name, bundle.parcel())))
-    };
-    let matched = agents.iter().filter(|agent| !agent.report.stopped).count() as i64;
-    let current = agents.iter().filter(is_current).count() as i64;
     Summary {
         name: entry.name.clone(),
         scope: Scope::File,
@@ -74,6 +80,6 @@ fn of_file(entry: &Entry, agents: &[AgentState]) -> Summary {
         step: None,
         step_started: None,
         evidence: None,
-        pods: Pods { matched, current, stale: matched - current },
+        pods,
     }
 }

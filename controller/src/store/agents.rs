@@ -25,20 +25,46 @@ const MAX_PER_ACCOUNT: usize = 1000;
 const MAX_STANDALONE: usize = 100_000;
 
 impl Store {
-    /// The agents of one namespace, or of all. A row that this version cannot read is left out.
-    pub async fn agents(&self, namespace: Option<&str>) -> Result<Vec<AgentState>, Error> {
-        let filter = if namespace.is_some() { "WHERE namespace = $1" } else { "" };
-        let sql = format!("SELECT id, seen, too_old, sender, report FROM agents {filter}");
-        let mut query = sqlx::query_as::<_, (String, i64, i64, String, String)>(AssertSqlSafe(sql));
-        if let Some(namespace) = namespace {
-            query = query.bind(namespace);
-        }
+    /// The agents of one namespace, or of all, one at a time.
+    pub async fn each_agent(&self, namespace: Option<&str>, take: impl FnMut(AgentState)) -> Result<(), Error> {
+        let mut bindings = Bindings::default();
+        let filter = namespace.map(|name| format!("WHERE namespace = {}", bindings.place(name.to_owned())));
+        self.read_agents(&filter.unwrap_or_default(), bindings, take).await
+    }
+
+    /// Without those whose token is bound to no pod: any number of agents can share it, so it proves nothing of pods.
+    pub async fn pods(&self, namespace: Option<&str>) -> Result<Vec<AgentState>, Error> {
+        let mut pods = Vec::new();
+        self.each_agent(namespace, |agent| pods.extend(agent.sender.pod_uid.is_some().then_some(agent))).await?;
+        Ok(pods)
+    }
+
+    /// `ids` is not empty.
+    pub async fn agents_with_ids(&self, ids: &[&str]) -> Result<Vec<AgentState>, Error> {
+        let (mut bindings, mut agents) = (Bindings::default(), Vec::new());
+        let ids = Vec::from_iter(ids.iter().map(|id| bindings.place(id.to_string()))).join(",");
+        self.read_agents(&format!("WHERE id IN ({ids})"), bindings, |agent| agents.push(agent)).await?;
+        Ok(agents)
+    }
+
+    /// A row that this version cannot read is left out.
+    async fn read_agents(
+        &self,
+        filter: &str,
+        bindings: Bindings,
+        mut take: impl FnMut(AgentState),
+    ) -> Result<(), Error> {
         let read = |(id, seen, too_old, sender, report): (String, i64, i64, String, String)| {
             let (sender, report) = (serde_json::from_str(&sender).ok()?, serde_json::from_str(&report).ok()?);
             let last_seen = Timestamp::from_microsecond(seen).ok()?;
             Some(AgentState { id, sender, report, too_old: too_old != 0, last_seen })
         };
-        Ok(query.fetch(&self.pool).try_filter_map(|row| std::future::ready(Ok(read(row)))).try_collect().await?)
+        let query = bindings.query_as(format!("SELECT id, seen, too_old, sender, report FROM agents {filter}"));
+        let mut rows = query.fetch(&self.pool);
+        while let Some(row) = rows.try_next().await? {
+            read(row).into_iter().for_each(&mut take);
+        }
+        Ok(())
     }
 
     /// `agents` are in order of `id`, so that two replicas cannot deadlock. A row is left alone if it is newer, or if it
@@ -107,6 +133,12 @@ mod tests {
         AgentState { id: id.into(), sender, report, too_old: false, last_seen: Timestamp::from_second(second).unwrap() }
     }
 
+    async fn count(store: &Store) -> usize {
+        let mut count = 0;
+        store.each_agent(None, |_| count += 1).await.unwrap();
+        count
+    }
+
     async fn a_row_is_written_when_it_changes_or_ages(database: &Database) {
         let (store, _tasks) = database.open().await;
         for (sent, kept) in [
@@ -117,9 +149,9 @@ mod tests {
             (("2", 162), ("2", 162)),
         ] {
             store.record_agents(&[&agent("pod", sent.0, sent.1)]).await.unwrap();
-            assert_eq!(store.agents(Some("n")).await.unwrap(), [agent("pod", kept.0, kept.1)]);
+            assert_eq!(store.pods(Some("n")).await.unwrap(), [agent("pod", kept.0, kept.1)]);
         }
-        assert_eq!(store.agents(Some("other")).await.unwrap(), []);
+        assert_eq!(store.pods(Some("other")).await.unwrap(), []);
     }
 
     async fn agents_that_are_gone_are_forgotten(database: &Database) {
@@ -129,11 +161,11 @@ mod tests {
         for (second, left) in [(100, 4), (200, 3), (4000, 2), (90_000, 1)] {
             let is_gone = |sender: &Sender| sender.agent_id() == Some("pod-gone");
             store.forget_agents(is_gone, Timestamp::from_second(second).unwrap()).await.unwrap();
-            assert_eq!(store.agents(None).await.unwrap().len(), left, "at {second} s");
+            assert_eq!(count(&store).await, left, "at {second} s");
         }
         let crowd = Vec::from_iter((0..MAX_PER_ACCOUNT + 5).map(|number| agent(&number.to_string(), "1", 0)));
         store.record_agents(&Vec::from_iter(&crowd)).await.unwrap();
         store.forget_agents(|_| false, Timestamp::UNIX_EPOCH).await.unwrap();
-        assert_eq!(store.agents(None).await.unwrap().len(), MAX_PER_ACCOUNT + 1);
+        assert_eq!(count(&store).await, MAX_PER_ACCOUNT + 1);
     }
 }

@@ -17,7 +17,6 @@ use super::{Error, Row, Store};
 const DELIVERY: Duration = Duration::from_hours(24);
 /// An agent forgets a session after as long.
 const KEEP_SESSIONS: Duration = Duration::from_hours(30 * 24);
-const KEEP_DECISIONS: Duration = Duration::from_hours(365 * 24);
 /// Where more agents than this name their sessions alike, a decision has to name its sender.
 const MAX_NAMESAKES: usize = 32;
 
@@ -146,8 +145,16 @@ impl Store {
     pub async fn review_audits(&self, is_gone: impl Fn(&Sender) -> bool) -> Result<(), Error> {
         self.negate("urgency < 0", "MAX(time) > $1", ago(DELIVERY), |sender| !is_gone(sender)).await?;
         sqlx::query("DELETE FROM audits WHERE time < $1").bind(ago(KEEP_SESSIONS)).execute(&self.pool).await?;
-        sqlx::query("DELETE FROM decisions WHERE time < $1").bind(ago(KEEP_DECISIONS)).execute(&self.pool).await?;
         Ok(())
+    }
+
+    /// Deletes what is older than `horizon`, except a session that waits for a person and a decision on its way.
+    pub(super) async fn forget_settled(&self, horizon: i64) -> Result<(), Error> {
+        // For a while, a standing still keeps out an older one that is sent again.
+        let audits = sqlx::query("DELETE FROM audits WHERE urgency <= 0 AND time < $1");
+        audits.bind(horizon.saturating_sub(DELIVERY.as_micros() as i64)).execute(&self.pool).await?;
+        let decisions = sqlx::query("DELETE FROM decisions WHERE state <> 'waiting' AND time < $1");
+        Ok(decisions.bind(horizon).execute(&self.pool).await.map(drop)?)
     }
 }
 
@@ -157,9 +164,10 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::store::Retention;
     use crate::store::testing::{Database, on_both_engines};
 
-    on_both_engines!(a_standing_is_answered_once_and_only_its_agent_acknowledges);
+    on_both_engines!(a_standing_is_answered_once_and_only_its_agent_acknowledges, retention_takes_what_is_settled);
 
     async fn report(store: &Store, pod: &str, revision: u64, paused: Option<&str>) {
         let event = json!({
@@ -200,5 +208,30 @@ mod tests {
         assert_eq!(Vec::from_iter(inbox(None).await.0.iter().map(|item| item.revision)), [3]);
         store.review_audits(|_| false).await.unwrap();
         assert_eq!(inbox(None).await.1, 2, "its pod was there after all");
+    }
+
+    async fn retention_takes_what_is_settled(database: &Database) {
+        let (store, _tasks) = database.open().await;
+        for pod in ["settled", "waiting"] {
+            report(&store, pod, 1, Some("manual")).await;
+            store.decide(&store.inbox(Some(pod), 1, 0).await.unwrap().0[0], &resume(pod)).await.unwrap();
+        }
+        store.acknowledge("settled", "settled").await.unwrap();
+        report(&store, "settled", 2, None).await;
+        let hours = jiff::SignedDuration::from_hours;
+        let by_age = Retention { retain_for: Some(hours(10)), retain_size: None };
+        let by_size = Retention { retain_for: None, retain_size: Some(1 << 30) };
+        for (retention, later, left) in [
+            (Retention::default(), 99_000, (2, 2)),
+            (by_size, 99_000, (2, 2)),
+            (by_age, 9, (2, 2)),
+            (by_age, 11, (2, 1)),
+            (by_age, 35, (1, 1)),
+        ] {
+            retention.expire_decisions(&store, Timestamp::now() + hours(later)).await.unwrap();
+            let count = sqlx::query_as("SELECT (SELECT COUNT(*) FROM audits), (SELECT COUNT(*) FROM decisions)");
+            let found: (i64, i64) = count.fetch_one(&store.pool).await.unwrap();
+            assert_eq!(found, left, "after {later} h");
+        }
     }
 }

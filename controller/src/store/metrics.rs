@@ -1,7 +1,7 @@
 //! What this replica has stored. Senders choose types and commitments, so labels take only a bounded few of them.
 
 use std::collections::BTreeSet;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use gatec_fleet::events::Outcome;
 use gatec_gate::event::{Body, Loss};
@@ -11,7 +11,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 
 use super::tally::Group;
-use crate::metrics::register;
+use crate::lock;
+use crate::metrics::{Detail, register, register_at};
 
 const OTHER: &str = "other";
 const TYPES: &str = "activation approval audit call checkpoint contradiction evidence exception failure judgement \
@@ -37,16 +38,28 @@ pub struct Metrics {
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     let counter = |name, help| register(name, help, Counter::default());
     // A series that starts at zero shows its first increase.
-    let labelled = |name, help, label, values: Vec<&str>| {
-        let family = register(name, help, Labelled::default());
+    let labelled = |detail, name, help, label, values: Vec<&str>| {
+        let family = register_at(detail, name, help, Labelled::default());
         values.into_iter().for_each(|value| add(&family, label, value, 0));
         family
     };
     let (types, outcomes) = (TYPES.split(' ').collect(), Outcome::ALL.map(Outcome::name).into());
     Metrics {
-        stored: labelled("events_stored", "Events stored, without repeats", "type", types),
-        outcomes: labelled("contradictions", "Contradictions, by what came of them", "outcome", outcomes),
-        commitments: labelled("commitment_contradictions", "Contradictions, by commitment", "commitment", vec![OTHER]),
+        stored: labelled(Detail::Anonymous, "events_stored", "Events stored, without repeats", "type", types),
+        outcomes: labelled(
+            Detail::Anonymous,
+            "contradictions",
+            "Contradictions, by what came of them",
+            "outcome",
+            outcomes,
+        ),
+        commitments: labelled(
+            Detail::Named,
+            "commitment_contradictions",
+            "Contradictions, by commitment",
+            "commitment",
+            vec![OTHER],
+        ),
         named_commitments: Mutex::default(),
         lost: counter("events_lost", "Events that senders report to have dropped"),
         repeated: counter("events_repeated", "Events that were sent again"),
@@ -83,7 +96,7 @@ impl Metrics {
     fn has_room_for(&self, id: &str) -> bool {
         let is_plain =
             id.len() <= MAX_LABEL_BYTES && id.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_.:/".contains(&c));
-        let mut named = self.named_commitments.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut named = lock(&self.named_commitments);
         named.contains(id) || (is_plain && named.len() < MAX_COMMITMENTS && named.insert(id.to_owned()))
     }
 }

@@ -78,10 +78,6 @@ impl Store {
         self.arrivals.subscribe()
     }
 
-    fn announce(&self, head: i64) {
-        self.arrivals.send_if_modified(|known| std::mem::replace(known, head) != head);
-    }
-
     async fn watch_replicas(self) {
         loop {
             tokio::time::sleep(POLL).await;
@@ -89,7 +85,7 @@ impl Store {
                 && !self.arrivals.is_closed()
                 && let Ok(head) = self.head().await
             {
-                self.announce(head);
+                self.arrivals.send_if_modified(|known| std::mem::replace(known, head) != head);
             }
         }
     }
@@ -99,6 +95,20 @@ impl Store {
         let (stored, receipt) = oneshot::channel();
         self.writer.send(writer::Job { rows, stored }).await.map_err(|_| Error::Unavailable)?;
         receipt.await.map_err(|_| Error::Unavailable)
+    }
+
+    /// Brings the ledger and the tallies up to date, which a run of large batches puts off.
+    async fn settle(&self) -> Result<(), Error> {
+        let behind = sqlx::query("SELECT head FROM ledger WHERE head < (SELECT MAX(seq) FROM events)");
+        if behind.fetch_optional(&self.pool).await?.is_some() {
+            self.insert(Vec::new()).await?;
+        }
+        Ok(())
+    }
+
+    /// What cursors are sealed with, and the last `seq` from before they were.
+    pub async fn cursor_secret(&self) -> Result<(String, i64), Error> {
+        Ok(sqlx::query_as("SELECT secret, plain_until FROM cursors").fetch_one(&self.pool).await?)
     }
 
     pub async fn close(&self) {

@@ -81,13 +81,17 @@ impl Store {
         Ok(Tail { events: found.events, end, has_more: end < head })
     }
 
-    /// Where the budget runs out, found from the index alone. If the index answers the whole query, it never does.
+    /// Where the budget runs out, found from the index. If the index answers the whole query, it never does.
     async fn edge(&self, walk: &Walk<'_>) -> Result<Option<Place>, Error> {
         if keys(walk.query).count() <= 1 && walk.query.q.is_none() {
             return Ok(None);
         }
         let mut bound = Bindings::default();
-        let (range, order) = (walk.range(None, &mut bound).join(" AND "), walk.order());
+        let mut range = walk.range(None, &mut bound);
+        // The reader is told this place, so it must not be that of another namespace's event.
+        let own = keys(walk.query).skip(1).find(|(column, _)| *column == "namespace");
+        range.extend(own.map(|key| unindexed_key(key, &mut bound)));
+        let (range, order) = (range.join(" AND "), walk.order());
         let select = format!("SELECT time, seq FROM events WHERE {range} ORDER BY {order} LIMIT 1 OFFSET {BUDGET}");
         Ok(bound.query_as(select).persistent(false).fetch_optional(&self.pool).await?)
     }
@@ -189,18 +193,17 @@ fn keys(query: &Query) -> impl Iterator<Item = (&'static str, &str)> {
         ("id", id.as_deref()),
         ("session", session.as_deref()),
         ("pod", pod.as_deref()),
-        ("commitment", commitment.as_deref()),
         ("namespace", namespace.as_deref()),
+        ("commitment", commitment.as_deref()),
         ("outcome", outcome.map(Outcome::name)),
         ("type", kind.as_deref()),
     ];
     keys.into_iter().filter_map(|(column, value)| Some((column, value?)))
 }
 
-/// Conditions for the text, and for the keys after the first `skip`. Their form keeps the planner off other indexes.
+/// Conditions for the text, and for the keys after the first `skip`.
 fn unindexed(query: &Query, skip: usize, bound: &mut Bindings) -> Result<Vec<String>, Error> {
-    let condition = |(column, value): (_, &str)| format!("{column} || '' = {}", bound.place(value.to_owned()));
-    let mut conditions = Vec::from_iter(keys(query).skip(skip).map(condition));
+    let mut conditions = Vec::from_iter(keys(query).skip(skip).map(|key| unindexed_key(key, bound)));
     if let Some(text) = &query.q {
         if text.len() > MAX_SEARCH_BYTES {
             return Err(Error::BadQuery(format!("`q` may have at most {MAX_SEARCH_BYTES} bytes")));
@@ -210,4 +213,9 @@ fn unindexed(query: &Query, skip: usize, bound: &mut Bindings) -> Result<Vec<Str
         conditions.push(format!("lower(body) LIKE {} ESCAPE '!'", bound.place(format!("%{literal}%"))));
     }
     Ok(conditions)
+}
+
+/// Its form keeps the planner off the column's index.
+fn unindexed_key((column, value): (&str, &str), bound: &mut Bindings) -> String {
+    format!("{column} || '' = {}", bound.place(value.to_owned()))
 }

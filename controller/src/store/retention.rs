@@ -12,6 +12,8 @@ use super::query::BY_TIME;
 use super::{Error, Store, tally};
 
 const INTERVAL: Duration = Duration::from_secs(2);
+/// Audits and decisions have no index of time, so they are looked at less often.
+const DECISIONS_INTERVAL: Duration = Duration::from_secs(60);
 const BATCH: usize = if cfg!(test) { 7 } else { 2000 };
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -26,8 +28,13 @@ pub struct Retention {
 
 impl Retention {
     pub async fn enforce(self, store: Store) {
+        let mut decisions_due = Instant::now();
         loop {
             let start = Instant::now();
+            if decisions_due <= start {
+                decisions_due = start + DECISIONS_INTERVAL;
+                self.expire_decisions(&store, Timestamp::now()).await.ok();
+            }
             let has_more = self.step(&store, Timestamp::now()).await.unwrap_or(false);
             // While there is a backlog, deliveries get at least half of the time.
             sleep(if has_more { start.elapsed() } else { INTERVAL }).await;
@@ -36,8 +43,8 @@ impl Retention {
 
     /// Returns whether it deleted anything.
     pub(super) async fn step(self, store: &Store, now: Timestamp) -> Result<bool, Error> {
-        let cutoff =
-            self.retain_for.and_then(|age| now.checked_sub(age).ok()).map_or(i64::MIN, Timestamp::as_microsecond);
+        store.settle().await?;
+        let cutoff = self.cutoff(now);
         let is_due = |received: i64, bytes: i64| received < cutoff || self.retain_size.is_some_and(|most| bytes > most);
         let look = "SELECT (SELECT received FROM events ORDER BY seq LIMIT 1), bytes FROM ledger";
         let (oldest, bytes): (Option<i64>, i64) = sqlx::query_as(look).fetch_one(&store.pool).await?;
@@ -46,6 +53,20 @@ impl Retention {
             return delete_events(store, is_due).await;
         }
         if self.retain_for.is_none() && self.retain_size.is_none() { Ok(false) } else { delete_tallies(store).await }
+    }
+
+    /// They go when the events of their time have.
+    pub(super) async fn expire_decisions(self, store: &Store, now: Timestamp) -> Result<(), Error> {
+        let oldest = sqlx::query_scalar("SELECT received FROM events ORDER BY seq LIMIT 1");
+        let oldest = oldest.fetch_optional(&store.pool).await?.filter(|_| self.retain_size.is_some());
+        match self.cutoff(now).max(oldest.unwrap_or(i64::MIN)) {
+            i64::MIN => Ok(()),
+            horizon => store.forget_settled(horizon).await,
+        }
+    }
+
+    fn cutoff(self, now: Timestamp) -> i64 {
+        self.retain_for.and_then(|age| now.checked_sub(age).ok()).map_or(i64::MIN, Timestamp::as_microsecond)
     }
 }
 

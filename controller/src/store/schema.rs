@@ -25,7 +25,7 @@ macro_rules! step {
 
 /// A released migration never changes, and a new one only adds, so that the version before can still run.
 pub(super) const STEPS: &[Step] =
-    &[step!(1, "events"), step!(2, "collector"), step!(3, "agents"), step!(4, "decisions")];
+    &[step!(1, "events"), step!(2, "collector"), step!(3, "agents"), step!(4, "decisions"), step!(5, "cursors")];
 
 /// Each step is a transaction. On PostgreSQL, replicas that start together take turns under an advisory lock.
 pub(super) async fn migrate(

@@ -32,6 +32,7 @@ impl Store {
             Some(ALL_NAMESPACES) => return Err(Error::BadQuery("for every namespace, leave `namespace` out".into())),
             named => named.unwrap_or(ALL_NAMESPACES),
         };
+        self.settle().await?;
         let buckets = self.buckets(scope, range.clone(), bucket).await?;
         let commitments = self.with_statements(self.rank("commitment", scope, range.clone()).await?).await?;
         let namespaces = match &query.namespace {
@@ -57,6 +58,7 @@ impl Store {
 
     /// Those that have sent events.
     pub async fn namespaces(&self) -> Result<Vec<String>, Error> {
+        self.settle().await?;
         Ok(sqlx::query_scalar("SELECT name FROM namespaces WHERE name <> '' ORDER BY name")
             .fetch_all(&self.pool)
             .await?)

@@ -52,7 +52,7 @@ impl Ledger {
     }
 }
 
-/// Counts the events that a version without tallies has stored.
+/// Counts the events that a crash, or a version without tallies, has left uncounted.
 pub async fn catch_up(pool: &AnyPool) -> sqlx::Result<()> {
     loop {
         let (mut transaction, ledger) = begin(pool).await?;
@@ -67,11 +67,7 @@ pub async fn catch_up(pool: &AnyPool) -> sqlx::Result<()> {
 }
 
 /// Adds the events after the ledger's head, as far as the `seq` of `last`.
-pub async fn count(
-    connection: &mut AnyConnection,
-    mut ledger: Ledger,
-    last: i64,
-) -> sqlx::Result<(Ledger, Vec<Group>)> {
+pub async fn count(connection: &mut AnyConnection, mut ledger: Ledger, last: i64) -> sqlx::Result<Vec<Group>> {
     let select = format!(
         "SELECT time / 60000000, namespace, type, commitment, outcome,
             COUNT(*), CAST(COALESCE(SUM(amount), 0) AS BIGINT), MAX(seq), CAST(SUM({SIZE}) AS BIGINT)
@@ -102,7 +98,7 @@ pub async fn count(
         ledger = Ledger { head: ledger.head.max(group.latest), bytes: ledger.bytes + group.bytes };
     }
     ledger.save(connection).await?;
-    Ok((ledger, groups))
+    Ok(groups)
 }
 
 /// A row's `breakdown`, `scope`, `grain`, `start` and `item`.

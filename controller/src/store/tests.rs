@@ -21,6 +21,7 @@ on_both_engines!(
     odd_text_is_stored_and_found,
     retention_deletes_the_oldest_and_by_default_nothing,
     an_output_keeps_its_place,
+    a_page_of_one_namespace_shows_nothing_of_anothers_events,
 );
 
 const TEXTS: [&str; 5] = ["git PUSH -f", "100% of a_b!", r#"say "hi" \n"#, "naïve\tline", "summary"];
@@ -260,6 +261,16 @@ async fn retention_deletes_the_oldest_and_by_default_nothing(database: &Database
     assert_eq!((left(by_age, Timestamp::MAX).await, size().await, blocks(&store).await), (0, 0, 0));
     store.insert(vec![plain("a", 1)]).await.unwrap();
     assert_eq!(tailed(&store, &Query::default(), &mut 100).await, ["1"], "a `seq` is never reused");
+}
+
+async fn a_page_of_one_namespace_shows_nothing_of_anothers_events(database: &Database) {
+    let (store, _tasks) = database.open().await;
+    store.insert(random_rows()).await.unwrap();
+    for (key, value) in [("session", "s"), ("pod", "a-pod"), ("commitment", "c"), ("outcome", "block"), ("q", "push")] {
+        let page =
+            store.list(&serde_json::from_value(json!({"namespace": "quiet", key: value})).unwrap()).await.unwrap();
+        assert_eq!((page.events.len(), page.next, page.searched_to), (0, None, None), "{key}");
+    }
 }
 
 async fn an_output_keeps_its_place(database: &Database) {

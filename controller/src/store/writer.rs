@@ -20,6 +20,11 @@ static INSERT: LazyLock<Bulk> = LazyLock::new(|| Bulk::new("events", &COLUMNS, "
 /// A database that vanishes in a failover leaves its connections silent, not closed.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// Counting a batch into the tallies rewrites about as many rows as it has events, and mostly the same each time. So
+/// batches this large, which come in runs, are counted together. [`Store::settle`] counts the last of a run.
+const LARGE_BATCH: usize = 100;
+const MAX_UNCOUNTED: usize = 2500;
+
 pub struct Job {
     pub rows: Vec<Row>,
     /// Dropped if the commit fails.
@@ -27,9 +32,14 @@ pub struct Job {
 }
 
 pub async fn run(store: Store, mut queue: mpsc::Receiver<Job>) {
-    let mut jobs = Vec::new();
+    let (mut jobs, mut uncounted) = (Vec::<Job>::new(), 0);
     while queue.recv_many(&mut jobs, QUEUE).await > 0 {
-        let counts = tokio::time::timeout(PATIENCE, commit(&store, &jobs)).await;
+        uncounted += jobs.iter().map(|job| job.rows.len()).sum::<usize>();
+        let tallies = uncounted >= MAX_UNCOUNTED || jobs.iter().any(|job| job.rows.len() < LARGE_BATCH);
+        if tallies {
+            uncounted = 0;
+        }
+        let counts = tokio::time::timeout(PATIENCE, commit(&store, &jobs, tallies)).await;
         let counts = counts.unwrap_or_else(|late| Err(sqlx::Error::Io(late.into()).into()));
         for (job, count) in jobs.drain(..).zip(counts.unwrap_or_default()) {
             METRICS.repeated.inc_by(job.rows.len() as u64 - count);
@@ -38,7 +48,7 @@ pub async fn run(store: Store, mut queue: mpsc::Receiver<Job>) {
     }
 }
 
-async fn commit(store: &Store, jobs: &[Job]) -> Result<Vec<u64>, Error> {
+async fn commit(store: &Store, jobs: &[Job], tallies: bool) -> Result<Vec<u64>, Error> {
     let start = Instant::now();
     let (mut transaction, ledger) = tally::begin(&store.pool).await?;
     let mut counts = Vec::new();
@@ -46,9 +56,9 @@ async fn commit(store: &Store, jobs: &[Job]) -> Result<Vec<u64>, Error> {
         counts.push(INSERT.run(&mut transaction, &job.rows, bind).await?);
         decisions::note_audits(&mut transaction, &job.rows).await?;
     }
-    let (ledger, groups) = tally::count(&mut transaction, ledger, i64::MAX).await?;
+    let groups = if tallies { tally::count(&mut transaction, ledger, i64::MAX).await? } else { Vec::new() };
     transaction.commit().await?;
-    store.announce(ledger.head);
+    store.arrivals.send_modify(|_| {});
     METRICS.commit_seconds.observe(start.elapsed().as_secs_f64());
     METRICS.count(&groups);
     Ok(counts)

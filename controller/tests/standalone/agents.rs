@@ -103,6 +103,7 @@ fn each_layer_counts_its_calls_and_the_blocks_that_are_its_alone() {
     let _sync = agent.follow();
     assert!(agent.denies("gamma"));
     counts(json!([[1, 1], [7, 2]]));
+    assert!(controller.agents(ADMIN_TOKEN)[0]["layers"][0]["lastCall"].is_string());
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod agents;
 mod collector;
 mod crashes;
 mod decisions;
+mod limits;
 mod outputs;
 mod policy;
 mod queries;

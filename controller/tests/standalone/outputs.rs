@@ -10,7 +10,7 @@ use gatec_e2e::postgres::Postgres;
 use serde_json::{Value, json};
 
 use crate::Site;
-use crate::collector::{event, get, metric, post};
+use crate::collector::{client, event, get, metric, post};
 
 #[derive(Clone)]
 pub struct Request {
@@ -20,7 +20,7 @@ pub struct Request {
     status: u16,
 }
 
-/// Answers with the given statuses, and then with 200.
+/// Answers with the given statuses, and then with 200, but always with 400 to the word `poison`.
 struct Receiver {
     url: String,
     requests: Arc<Mutex<Vec<Request>>>,
@@ -37,8 +37,10 @@ impl Receiver {
         std::thread::spawn(move || {
             for mut stream in socket.incoming().flatten() {
                 let Some(request) = read(&stream) else { continue };
-                let status = statuses.lock().unwrap().pop_front().unwrap_or(200);
-                requests.lock().unwrap().push(Request { status, ..request });
+                let usual = if request.body.to_string().contains("poison") { 400 } else { 200 };
+                let mut requests = requests.lock().unwrap();
+                let status = statuses.lock().unwrap().pop_front().unwrap_or(usual);
+                requests.push(Request { status, ..request });
                 write!(stream, "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: 2\r\n\r\n{{}}").ok();
             }
         });
@@ -91,7 +93,7 @@ fn otlp_gets_every_event_across_an_outage_and_a_kill() {
     drop(controller);
 
     *receiver.statuses.lock().unwrap() = [401, 413].into();
-    let controller = start();
+    let _controller = start();
     eventually("both arrive", || receiver.record_ids() == ["a", "b"]);
     let (request, records) = (&receiver.taken()[0], receiver.records());
     assert_eq!((&*request.line, &*request.headers["authorization"]), ("POST /v1/logs HTTP/1.1", "Bearer otlp-secret"));
@@ -100,12 +102,27 @@ fn otlp_gets_every_event_across_an_outage_and_a_kill() {
         (&json!("1767225600000000000"), &json!(13))
     );
     assert_eq!((&records[1]["timeUnixNano"], receiver.taken().len()), (&json!("0"), 2));
+}
 
-    receiver.statuses.lock().unwrap().push_back(400);
-    post(&controller, event("refused for good", json!({})));
-    eventually("it is skipped", || metric(&controller, r#"gatec_output_dropped_total{output="otlp"}"#) == 1.0);
-    post(&controller, event("c", json!({})));
-    eventually("the next arrives", || receiver.record_ids() == ["a", "b", "c"]);
+#[test]
+fn only_the_event_that_a_receiver_refuses_is_skipped_and_none_if_it_refuses_all() {
+    let (site, receiver) = (Site::new(), Receiver::start([422; 1000]));
+    let controller = Controller::start(site.controller().args(["--otlp-endpoint", &receiver.url]));
+    let dropped = || metric(&controller, r#"gatec_output_dropped_total{output="otlp"}"#);
+    post(&controller, (0..9).map(|id| blocked(id, if id == 5 { "poison" } else { "rm" })).collect());
+    controller.process.await_log("to every event");
+    assert_eq!(dropped(), 0.0);
+
+    // It is mended just after it has refused a stand-in, and not between that and its event.
+    eventually("it is mended", || {
+        let requests = receiver.requests.lock().unwrap();
+        let is_resting = requests.last().unwrap().body.to_string().contains("gatec.loss");
+        is_resting.then(|| receiver.statuses.lock().unwrap().clear()).is_some()
+    });
+    eventually("the rest arrive", || receiver.records().len() == 9 && dropped() == 1.0);
+    let mut ids = receiver.record_ids();
+    assert!(ids.remove(5).starts_with("refused-") && receiver.records()[5].to_string().contains("the event 5,"));
+    assert_eq!(ids, ["0", "1", "2", "3", "4", "6", "7", "8"]);
 }
 
 #[test]
@@ -180,9 +197,11 @@ fn the_metrics_stay_few_whatever_senders_call_things() {
     for _ in 0..2 {
         post(&controller, batch.clone());
     }
-    assert_eq!(metric(&controller, r#"gatec_contradictions_total{outcome="warn"}"#), 500.0);
+    eventually("they are counted", || metric(&controller, r#"gatec_contradictions_total{outcome="warn"}"#) == 500.0);
     assert_eq!(metric(&controller, r#"gatec_commitment_contradictions_total{commitment="other"}"#), 450.0);
     assert_eq!(metric(&controller, "gatec_events_repeated_total"), 1000.0);
     let text = get(&controller, "/metrics").send().unwrap().text().unwrap();
     assert!(text.lines().filter(|line| !line.starts_with('#')).count() < 200, "{text}");
+    let public = client().get(format!("{}/metrics", controller.url)).send().unwrap().text().unwrap();
+    assert!(text.contains("rule-") && public.contains("gatec_contradictions") && !public.contains("rule-"), "{public}");
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::{BufRead, BufReader};
 
 use gatec_e2e::fleet::{Agent, Controller, Daemon, eventually, success};
 use gatec_e2e::postgres::Postgres;
@@ -96,6 +97,31 @@ fn a_tail_on_one_postgres_replica_has_the_events_of_all() {
 }
 
 #[test]
+fn the_cursors_of_one_namespace_are_sealed_and_outlive_a_restart() {
+    let site = Site::new();
+    let controller = site.serve();
+    post(&controller, [event("a", json!({})), event("b", json!({}))].concat());
+    // Without Kubernetes, the one namespace has no name.
+    let page = |controller: &Controller, more: &str| {
+        controller.ask(ADMIN_TOKEN, &format!("/api/v1/events?namespace=&limit=1{more}"), None)
+    };
+    let first = page(&controller, "").1;
+    let [next, live] = ["next", "live"].map(|key| first[key].as_str().unwrap());
+    assert!(!next.contains('.') && live != "2" && page(&controller, "").1["live"] != live, "{first}");
+    assert_eq!(page(&controller, "&cursor=1767225600000000.2.2").0, 400);
+    drop(controller);
+
+    let controller = site.serve();
+    post(&controller, event("c", json!({})));
+    assert_eq!(page(&controller, &format!("&cursor={next}")).1["events"][0]["id"], "a");
+    let resume =
+        |id| get(&controller, &format!("{STREAM_PATH}?namespace=")).header("last-event-id", id).send().unwrap();
+    assert_eq!(resume("2").status(), StatusCode::BAD_REQUEST);
+    let lines = Vec::from_iter(BufReader::new(resume(live)).lines().take(2).map(Result::unwrap));
+    assert!(lines[0].starts_with("id: ") && lines[0] != "id: 3" && lines[1].contains(r#""id":"c""#), "{lines:?}");
+}
+
+#[test]
 fn bad_questions_are_refused_with_their_cause() {
     let site = Site::new();
     let controller = site.serve();
@@ -134,6 +160,7 @@ fn every_path_of_the_api_is_described_and_takes_just_the_token_that_it_names() {
     );
     assert!(paths.len() >= 5);
     paths.iter().for_each(|path| assert!(document["paths"].get(path).is_some(), "{path} is not described"));
+    assert!(document["paths"]["/admit"]["post"]["requestBody"].is_object());
     let resuming = document["paths"][STREAM_PATH]["get"]["parameters"].as_array().unwrap().last().unwrap();
     assert_eq!([&resuming["name"], &resuming["in"]], ["Last-Event-ID", "header"]);
     let frames = &document["paths"]["/api/v1/feed"]["post"]["responses"]["200"]["content"];

@@ -91,6 +91,10 @@ pub struct Rollout {
     pub mode: Mode,
     #[schemars(with = "i32")]
     pub percent: u8,
+    /// When it came to this step. Calls from before are no evidence for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub step_entered: Option<Timestamp>,
     /// Absent while the rollout is held. The step's time starts again when it goes on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]

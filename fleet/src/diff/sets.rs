@@ -75,13 +75,7 @@ impl Fleet {
         let mut fleet = Fleet::default();
         match input {
             Input::Policy(policy) => {
-                let (policy, (mode, pods, namespaces)) = (
-                    {
-                        pool.policies.push(*policy);
-                        pool.policies.len() - 1
-                    },
-                    Default::default(),
-                );
+                let (mode, pods, namespaces) = Default::default();
                 fleet.sets.push(Set {
                     label: String::new(),
                     namespace: None,
@@ -90,9 +84,10 @@ impl Fleet {
                     namespaces,
                     has_steps: false,
                     is_suspended: false,
-                    policy,
+                    policy: pool.policies.len(),
                     location: None,
                 });
+                pool.policies.push(*policy);
             }
             Input::Objects(objects) => {
                 let mut labels = BTreeSet::new();

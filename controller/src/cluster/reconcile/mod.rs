@@ -19,12 +19,12 @@ use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::time::Instant;
 
 use self::report::Ledger;
+use super::census;
 use super::meters::METERS;
 use super::shelf::Shelf;
-use super::{census, lock};
-use crate::Tasks;
 use crate::catalog::Catalog;
 use crate::worker::Answer;
+use crate::{Tasks, lock};
 
 /// How many sets of a kind are written at once. Passes are not limited, since one can wait long for a worker.
 const WRITES_AT_ONCE: usize = 8;

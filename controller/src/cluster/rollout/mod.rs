@@ -6,6 +6,7 @@ mod conditions;
 mod pods;
 #[cfg(test)]
 mod tests;
+mod turnout;
 
 use gatec_fleet::crd::{Revision, RolledBack, Rollout, SetStatus};
 use gatec_fleet::rollout::{Plan, Step};
@@ -16,11 +17,9 @@ use jiff::Timestamp;
 use self::conditions::State;
 pub use self::conditions::{Trouble, is_stalled, is_troubled, ready};
 pub use self::pods::Pod;
-use self::pods::Turnout;
+use self::turnout::Turnout;
 
 const MAX_HISTORY: usize = 10;
-/// One noisy pod proves nothing.
-const MIN_BLOCKED_PODS: i64 = 2;
 
 /// What a set's spec asks for.
 #[derive(Clone, Debug)]
@@ -54,7 +53,7 @@ pub fn next(wanted: &Wanted, before: &SetStatus, now: Timestamp, pods: Option<&[
 pub fn among(name: &str, mut status: SetStatus, pods: &[&Pod]) -> SetStatus {
     status.pods = Some(pods::count(name, &status, pods));
     if let Some(rollout) = &mut status.rollout {
-        rollout.evidence = pods::examine(name, rollout, pods).0;
+        rollout.evidence = Turnout::of(name, rollout, pods).evidence();
     }
     status
 }
@@ -137,7 +136,7 @@ impl<'a> Pass<'a> {
         self.stop_clock();
         if let Some(plan) = self.wanted.plan.as_ref().filter(|_| !self.wanted.is_suspended) {
             let turnout = self.gather();
-            self.roll_back_if_harmful(plan, turnout, false);
+            self.roll_back_if_harmful(plan, turnout.as_ref(), false);
         }
         State::Troubled(trouble)
     }
@@ -171,17 +170,17 @@ impl<'a> Pass<'a> {
         let mut rollout = self.enter(revision, started, at, &plan.steps[at]);
         if let Some(running) = running.filter(|it| (it.mode, it.percent) == (rollout.mode, rollout.percent)) {
             rollout.step_started = running.step_started.or(rollout.step_started);
-            rollout.evidence = running.evidence;
+            (rollout.step_entered, rollout.evidence) = (running.step_entered, running.evidence);
         }
         self.status.rollout = Some(rollout);
 
         let turnout = self.gather();
         let is_due = deadline(self.wanted, &self.status, self.now).is_none();
-        if self.roll_back_if_harmful(plan, turnout, is_due) {
+        if self.roll_back_if_harmful(plan, turnout.as_ref(), is_due) {
             return State::RolledBack;
         }
         let Some(turnout) = turnout.filter(|_| is_due) else { return State::Stepping { plan, lacks: None } };
-        if let lacks @ Some(_) = self.status.rollout.as_ref().and_then(|it| lack(plan, it.evidence, turnout)) {
+        if let lacks @ Some(_) = turnout.lack(plan) {
             return State::Stepping { plan, lacks };
         }
         let Some(step) = plan.steps.get(at + 1) else { return self.promote(revision) };
@@ -196,53 +195,24 @@ impl<'a> Pass<'a> {
             step: at as i32 + 1,
             mode: step.mode(),
             percent: step.percent(),
+            step_entered: Some(self.now),
             step_started: Some(self.now),
             evidence: Evidence::default(),
         }
     }
 
-    /// Evidence never shrinks within a step, or a Job that was blocked would take it along when it is deleted.
     fn gather(&mut self) -> Option<Turnout> {
         let rollout = self.status.rollout.as_mut()?;
-        let (found, turnout) = pods::examine(&self.wanted.name, rollout, self.pods?);
-        let had = rollout.evidence;
-        rollout.evidence = Evidence {
-            activated: found.activated.max(had.activated),
-            called: found.called.max(had.called),
-            blocked: found.blocked.max(had.blocked),
-        };
+        let turnout = Turnout::of(&self.wanted.name, rollout, self.pods?).with_earlier(rollout.evidence);
+        rollout.evidence = turnout.evidence();
         Some(turnout)
     }
 
-    /// Until the step is due, a pod that has made no call may yet do well, so it counts in the candidate's favour.
-    fn roll_back_if_harmful(&mut self, plan: &Plan, turnout: Option<Turnout>, is_due: bool) -> bool {
+    fn roll_back_if_harmful(&mut self, plan: &Plan, turnout: Option<&Turnout>, is_due: bool) -> bool {
         let Some((rollout, turnout)) = self.status.rollout.as_ref().zip(turnout) else { return false };
-        let (Evidence { activated, called, blocked }, limit) = (rollout.evidence, plan.max_blocked_percent());
-        let (total, which) = if is_due { (called, " that made calls") } else { (activated.max(turnout.pods), "") };
-        if blocked < MIN_BLOCKED_PODS || blocked * 100 <= total * i64::from(limit) {
-            return false;
-        }
-        let met = if rollout.mode == Mode::Observe { "would have met" } else { "met" };
-        let reason = format!(
-            "at step {}, {blocked} of {total} pods{which} {met} new blocks, which is over {limit}%",
-            rollout.step
-        );
+        let Some(reason) = turnout.harm(plan, rollout, is_due) else { return false };
         let Revision { generation, digest, .. } = rollout.candidate;
         (self.status.rollout, self.status.rolled_back) = (None, Some(RolledBack { generation, digest, reason }));
         true
-    }
-}
-
-/// Why a step that has had its time has not shown the candidate to be sound.
-fn lack(plan: &Plan, evidence: Evidence, turnout: Turnout) -> Option<String> {
-    let unharmed = evidence.called - if plan.max_blocked_percent() < 100 { evidence.blocked } else { 0 };
-    if turnout.pods == 0 && evidence.activated == 0 {
-        Some("no pod falls within it; raise its percent, or remove the steps".into())
-    } else if unharmed < plan.min_pods().into() {
-        Some(format!("fewer than minPods ({}) have made calls under it and met no new block", plan.min_pods()))
-    } else if turnout.behind * 2 > turnout.pods {
-        Some("most of its pods have not activated it, or are out of touch; `gatec fleet` says why".into())
-    } else {
-        None
     }
 }

@@ -1,9 +1,9 @@
 //! Counting the pods of a set, from what they say that they have activated.
 
 use gatec_fleet::agents::Running;
-use gatec_fleet::crd::{Rollout, SetStatus};
+use gatec_fleet::crd::SetStatus;
 use gatec_fleet::feed::set_of;
-use gatec_fleet::sets::{Evidence, Pods};
+use gatec_fleet::sets::Pods;
 use jiff::Timestamp;
 
 use crate::catalog::Caller;
@@ -12,20 +12,13 @@ use crate::catalog::stage::{self, Stage};
 /// A pod's last report.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
+    pub namespace: String,
     /// What selectors see. `None` once it has finished, when what it reported is still evidence.
     pub caller: Option<Caller<'static>>,
     pub layers: Vec<Running>,
     pub last_seen: Timestamp,
     pub is_silent: bool,
     pub is_too_old: bool,
-}
-
-/// The living pods that a step takes and that can read its candidate.
-#[derive(Clone, Copy, Default)]
-pub struct Turnout {
-    pub pods: i64,
-    /// Those that are not known to run it now.
-    pub behind: i64,
 }
 
 pub fn all_stale(matched: i64) -> Pods {
@@ -48,24 +41,4 @@ pub fn count(name: &str, status: &SetStatus, pods: &[&Pod]) -> Pods {
         }
     }
     Pods { matched, current, stale: matched - current }
-}
-
-pub fn examine(name: &str, rollout: &Rollout, pods: &[&Pod]) -> (Evidence, Turnout) {
-    let stage = Stage::of(rollout);
-    let tried = stage.candidate().layer(name, rollout.candidate.digest, rollout.candidate.edition);
-    let (mut evidence, mut turnout) = (Evidence::default(), Turnout::default());
-    for pod in pods.iter().filter(|pod| pod.caller.as_ref().is_none_or(|caller| stage.takes(caller))) {
-        // An older report is of an earlier attempt at the same bundle.
-        let running = pod.layers.iter().find(|running| running.layer == tried && pod.last_seen >= rollout.started);
-        if let Some(Running { calls, new_blocks, .. }) = running {
-            evidence.activated += 1;
-            evidence.called += i64::from(*calls > 0 || *new_blocks > 0);
-            evidence.blocked += i64::from(*new_blocks > 0);
-        }
-        if pod.caller.is_some() && !pod.is_too_old {
-            turnout.pods += 1;
-            turnout.behind += i64::from(running.is_none() || pod.is_silent);
-        }
-    }
-    (evidence, turnout)
 }

@@ -43,7 +43,14 @@ impl World {
             let team = ["red", "blue"][usize::from(number % 2)];
             let pod_labels = std::sync::Arc::new([("team".into(), team.into())].into());
             let caller = Some(Caller { pod_labels, bucket: number * 10, ..Caller::default() });
-            Pod { caller, layers: Vec::new(), last_seen: now, is_silent: false, is_too_old: false }
+            Pod {
+                namespace: "shop".into(),
+                caller,
+                layers: Vec::new(),
+                last_seen: now,
+                is_silent: false,
+                is_too_old: false,
+            }
         };
         let (revision, warnings) = (Err(Trouble::Compiling), String::new());
         let wanted = Wanted { name: NAME.into(), generation: 0, is_suspended: false, plan, revision, warnings };
@@ -101,6 +108,7 @@ impl World {
         for pod in pods {
             for running in &mut self.pods[pod].layers {
                 (running.calls, running.new_blocks) = (running.calls + 1 + new_blocks, running.new_blocks + new_blocks);
+                running.last_call = Some(self.now);
             }
         }
         self
@@ -178,6 +186,53 @@ fn no_evidence_is_not_success() {
     assert!(world.call([0], 0).reconcile().message().contains("out of touch"), "{}", world.message());
     assert_eq!(next(&world.wanted, &world.status, world.now, None).rollout.unwrap().step, 2);
     assert_eq!(world.settle().standing().1, Some(3));
+}
+
+#[test]
+fn a_step_does_not_pass_on_the_calls_of_the_step_before() {
+    let mut world = at_canary();
+    assert_eq!(world.pass_step().standing(), (Phase::Canary, Some(3), 1));
+    assert_eq!(world.wait(MINUTE).settle().standing(), (Phase::Canary, Some(3), 1));
+    assert!(world.message().contains("fewer than minPods"), "{}", world.message());
+    assert_eq!(world.call([0], 0).settle().standing(), (Phase::Active, None, 2));
+}
+
+/// Bundle 2 is at a canary of half. Pods 0 to 9 are two to a namespace, and a tenant has a hundred more, all canaries.
+fn with_a_large_tenant() -> World {
+    let mut world = World::new(json!({"steps": [{"percent": 50, "for": "1m"}]}));
+    world.pods.iter_mut().enumerate().for_each(|(number, pod)| pod.namespace = format!("small-{}", number / 2));
+    world.pods.extend(vec![Pod { namespace: "large".into(), ..world.pods[0].clone() }; 100]);
+    world.ask(2, Reach::default()).settle();
+    world
+}
+
+#[test]
+fn a_tenant_with_many_pods_neither_fails_a_step_nor_holds_it_nor_hides_harm() {
+    let mut world = with_a_large_tenant();
+    assert_eq!(world.call(10..110, 1).reconcile().standing(), (Phase::Canary, Some(1), 1));
+    assert_eq!(world.pass_step().standing(), (Phase::Active, None, 2));
+
+    let mut world = with_a_large_tenant();
+    world.pods[10..].iter_mut().for_each(|pod| pod.layers.clear());
+    assert_eq!(world.call(0..10, 0).wait(MINUTE).reconcile().standing(), (Phase::Active, None, 2));
+
+    let mut world = with_a_large_tenant();
+    assert_eq!(world.call(10..110, 0).call(0..4, 1).reconcile().standing(), (Phase::RolledBack, None, 1));
+    assert!(
+        world.message().contains("4 of 105 pods met new blocks, which is over 20% with each"),
+        "{}",
+        world.message()
+    );
+}
+
+#[test]
+fn one_namespace_of_few_rolls_a_change_back() {
+    let mut world = World::new(three_steps());
+    world.pods[..4].iter_mut().for_each(|pod| pod.namespace = "bank".into());
+    assert_eq!(
+        world.ask(2, Reach::default()).settle().call(0..2, 1).reconcile().standing(),
+        (Phase::RolledBack, None, 1)
+    );
 }
 
 #[test]
