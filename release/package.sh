@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes a release's files in the folder OUT.
-#   package.sh OUT archive PROGRAMS   for this machine, from a folder with gatec and gatec-controller. Needs jq
+#   package.sh OUT archive PROGRAMS   for this machine, from a folder with gatec and gatec-controller. Needs jq and GNU tar
 #   package.sh OUT plugin             the npm package for DeepSeek Harness
 #   package.sh OUT chart              the Helm chart
 #   package.sh OUT checksums          SHA256SUMS, of all that is there
