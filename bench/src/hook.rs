@@ -46,7 +46,7 @@ fn runok(bench: &Bench, count: usize) -> Result<Command> {
     let rule = |pattern: &String| json!({"deny": pattern.replace(['(', ')'], "").replace("...", "*") + " *"});
     let rules: Vec<_> = patterns(bench, Kind::Run, count).iter().map(rule).collect();
     let config = bench.file("rules.yml", json!({"defaults": {"action": "allow"}, "rules": rules}).to_string())?;
-    let mut command = bench.command(&bench.args.runok);
+    let mut command = bench.command(bench.args.runok());
     command.args(["check", "--input-format", "claude-code-hook", "-c"]).arg(config);
     Ok(command)
 }

@@ -8,6 +8,7 @@ mod commands;
 mod compile;
 mod decide;
 mod diff;
+mod engines;
 mod features;
 mod fleet;
 mod hook;
@@ -16,6 +17,7 @@ mod matching;
 mod replay;
 mod report;
 mod rules;
+mod scores;
 mod skills;
 mod timing;
 mod vectorscan;
@@ -46,7 +48,16 @@ struct Args {
     #[arg(long, hide = true)]
     gatec: PathBuf,
     #[arg(long, hide = true)]
-    runok: PathBuf,
+    engines: PathBuf,
+    /// Where `bench/run` has installed the peers
+    #[arg(long, hide = true)]
+    peers: PathBuf,
+}
+
+impl Args {
+    fn runok(&self) -> PathBuf {
+        self.peers.join("bin/runok")
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,6 +68,10 @@ enum Section {
     Harnesses,
     /// Parse, effects and match
     Decide,
+    /// A whole decision, against Cedar and Regorus
+    Engines,
+    /// Misses, wrong blocks and time of gatec and of four peers
+    Scores,
     /// Regexes on commands
     Match,
     /// Regexes on long texts
@@ -94,6 +109,11 @@ pub struct Bench {
 impl Bench {
     fn includes(&self, rules: usize) -> bool {
         rules <= 1_000 || !self.args.quick
+    }
+
+    /// Up to `count` of the real commands, evenly spaced.
+    fn sample(&self, count: usize) -> impl Iterator<Item = &str> {
+        self.commands.iter().step_by((self.commands.len() / count).max(1)).take(count).map(String::as_str)
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -144,6 +164,8 @@ fn main() -> Result<()> {
         Section::Hook => hook::policies(&bench),
         Section::Harnesses => hook::harnesses(&bench),
         Section::Decide => decide::run(&bench),
+        Section::Engines => engines::run(&bench),
+        Section::Scores => scores::run(&bench),
         Section::Match => matching::commands(&bench),
         Section::Long => matching::long(&bench),
         Section::Cold => cold::run(&bench),

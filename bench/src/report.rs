@@ -39,8 +39,9 @@ pub fn compare_all(measure: &str, ours: f64, peers: &[(&str, f64, Target)]) {
         [format!("{peer} {}", time(theirs)), ratio, verdict]
     });
     let cells: Vec<_> = cells.collect();
-    let [peers, ratios, verdicts] =
-        [0, 1, 2].map(|column| cells.iter().map(|row| &row[column][..]).collect::<Vec<_>>().join("; "));
+    let [peers, ratios, verdicts] = [0, 1, 2].map(|column| {
+        cells.iter().map(|row| &row[column][..]).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("; ")
+    });
     println!("| {measure} | {} | {peers} | {ratios} | {verdicts} |", time(ours));
 }
 
