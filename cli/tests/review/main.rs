@@ -4,6 +4,7 @@ mod diff;
 mod examples;
 mod import;
 mod manners;
+mod manual;
 mod replay;
 mod saved;
 mod signing;
