@@ -3,10 +3,15 @@
 mod common;
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::os::unix::fs::symlink;
+use std::process::Command;
 
 use common::{Gate, REFERENCE_POLICY};
 use gatec_agent::disk::Disk;
+use gatec_gate::action::Action;
+use gatec_gate::host::{Descend, Empty, FileKind, Host, Skip};
+use gatec_gate::{Arena, Context, decide};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -17,6 +22,10 @@ fn every_spelling_gets_its_answer() {
 
 /// A workspace and a home folder that hold `files`. The policy's `/tmp` is moved, since they may lie in it.
 fn on_disk(files: &[(&str, &str)]) -> (Gate, TempDir) {
+    on_disk_under(&REFERENCE_POLICY.replace("/tmp/**", "/scratch/**"), files)
+}
+
+fn on_disk_under(policy: &str, files: &[(&str, &str)]) -> (Gate, TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path().canonicalize().unwrap();
     let (workspace, home) = (root.join("app"), root.join("home"));
@@ -25,7 +34,7 @@ fn on_disk(files: &[(&str, &str)]) -> (Gate, TempDir) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
     }
-    let mut gate = Gate::new(&REFERENCE_POLICY.replace("/tmp/**", "/scratch/**"));
+    let mut gate = Gate::new(policy);
     (gate.workspace, gate.home) = (workspace.to_str().unwrap().into(), home.to_str().unwrap().into());
     gate.host = Box::new(Disk);
     (gate, folder)
@@ -56,7 +65,10 @@ fn a_search_or_a_glob_reads_what_it_would_reach() {
         cd missing; rm -r .github
         [unresolved]
         grep -rl old .github | xargs sed -i s/old/new/
+        npx prettier --write .github
         [allow]
+        npx prettier --write src .
+        black .github
         grep -r KEY src
         grep -r KEY --include='*.go' .
         grep -r KEY --exclude-dir=api .
@@ -102,6 +114,190 @@ fn a_link_meets_the_rules_of_what_it_leads_to() {
         ln -sfn src dangling",
     );
     assert_eq!(gate.call(json!({"tool": "Read", "path": "settings"})), "secrets-unread");
+}
+
+#[test]
+fn a_rule_on_a_link_holds_for_what_it_leads_to() {
+    let policy = "commitments:
+      - id: unread
+        statement: No.
+        match: {kinds: fs-read, paths: ['**/.env', '~/.{ssh/**,aws/credentials}']}
+        unless: {paths: ~/.ssh/*.pub}
+      - {id: frozen, statement: No., match: {kinds: fs-write, paths: ['~/**', .github/workflows/]}}";
+    let files =
+        ["conf/dev", "conf/other", "ci/a.yml", ".github/x", "dots/ssh/id", "dots/ssh/id.pub", "keys/a", "~/.aws/x"];
+    let (gate, _folder) = on_disk_under(policy, &files.map(|name| (name, "")));
+    let (app, home) = (&gate.workspace, &gate.home);
+    for (link, target) in [
+        (format!("{app}/.env"), "conf/dev"),
+        (format!("{app}/.github/workflows"), "ci"),
+        (format!("{home}/.ssh"), "dots/ssh"),
+        (format!("{home}/.aws/credentials"), "keys/a"),
+        (format!("{home}/project"), ""),
+    ] {
+        symlink(format!("{app}/{target}"), link).unwrap();
+    }
+    gate.expect(
+        "[unread]
+        cat conf/dev
+        grep -r KEY conf
+        cat dots/ssh/id
+        cat ~/.ssh/id
+        tar c dots
+        cat keys/a
+        grep -r KEY --include=a keys
+        [frozen]
+        touch ci/new.yml
+        rm -r ci
+        [allow]
+        cat conf/other
+        cat dots/ssh/id.pub ~/.ssh/id.pub
+        grep -r KEY --include='*.pub' dots
+        touch conf/new
+        rm -r conf",
+    );
+}
+
+#[test]
+fn an_archive_writes_the_files_that_it_holds() {
+    let long = format!("new/v1/.github/workflows/{}.yml", "a".repeat(120));
+    let files = [&long, "new/v1/src/a.ts", ".github/workflows/ci.yml", "opaque.tar.xz"];
+    let (gate, _folder) = on_disk(&files.map(|name| (name, "x")));
+    for arguments in [
+        "-cf gnu.tar --format=gnutar -C new/v1 .",
+        "-czf pax.tgz --format=pax -C new v1",
+        "-czf src.tgz --format=ustar -C new/v1 src",
+    ] {
+        // GNU tar and bsdtar name this format differently.
+        let made = [arguments, &arguments.replace("gnutar", "gnu")].iter().any(|arguments| {
+            Command::new("tar")
+                .args(arguments.split(' '))
+                .current_dir(&gate.workspace)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        });
+        assert!(made, "{arguments}");
+    }
+    let zip = "cd new/v1 && git init -q && git add . && git archive -o ../../all.zip $(git write-tree)";
+    assert!(Command::new("sh").args(["-c", zip]).current_dir(&gate.workspace).status().unwrap().success());
+    gate.expect(
+        "[ci-config-frozen]
+        tar xf gnu.tar
+        cat gnu.tar | tar x
+        tar xzf pax.tgz --strip-components=1
+        cd new && tar xf ../gnu.tar -C .. ./.github
+        unzip -o all.zip
+        unzip all.zip '*.yml'
+        unzip -j all.zip -d .github/workflows
+        tar xf opaque.tar.xz -C . .github/workflows/ci.yml
+        curl -O https://a.example/ci.yml --output-dir .github/workflows
+        [unresolved]
+        tar xf opaque.tar.xz
+        curl https://a.example/a.tgz | tar xz
+        curl -O https://a.example/src.tgz && tar xf src.tgz
+        tar czf src.tgz -C new/v1 . && tar xf src.tgz
+        tar xf src.tgz --transform s/src/.github/
+        [allow]
+        tar xf src.tgz
+        tar xf pax.tgz
+        tar xf gnu.tar src
+        tar xf gnu.tar --exclude .github
+        tar tf gnu.tar
+        unzip all.zip -d out
+        unzip -j all.zip
+        unzip all.zip -x '.github/*'
+        tar xf opaque.tar.xz -C vendor
+        curl https://a.example/a.tgz | tar xz tool",
+    );
+}
+
+#[test]
+fn a_search_of_the_whole_home_is_walked_only_where_its_names_could_match() {
+    struct Endless(std::rc::Rc<std::cell::Cell<usize>>);
+    impl Host for Endless {
+        fn kind(&self, _: &str) -> Option<FileKind> {
+            Some(FileKind::Directory)
+        }
+
+        fn walk(&self, root: &str, _: Skip, visit: &mut dyn FnMut(&str, FileKind) -> ControlFlow<(), Descend>) {
+            while visit(&format!("{}/a", root.trim_end_matches('/')), FileKind::File).is_continue() {
+                self.0.set(self.0.get() + 1);
+            }
+        }
+    }
+    let mut gate = Gate::new("commitments: [{id: env, statement: No., match: {paths: '**/.env'}}]");
+    let walked = std::rc::Rc::default();
+    gate.host = Box::new(Endless(std::rc::Rc::clone(&walked)));
+    gate.expect(
+        "[allow]
+        grep -r KEY / --include='*.py' --include='*.sh'
+        find / -type f \\( -name '*.csv' -o -name '*.txt' \\) | xargs grep KEY",
+    );
+    assert_eq!(walked.get(), 0);
+    assert_eq!(gate.command("grep -r KEY /"), "unresolved");
+    assert_eq!(walked.get(), gatec_gate::selection::MAX_WALKED_ABOVE_HOME);
+}
+
+#[test]
+fn content_is_seen_however_it_reaches_a_file() {
+    let policy = "commitments:
+      - {id: pdb, statement: No., match: {kinds: fs-write, content: import pdb/x}, unless: {paths: ok}}";
+    Gate::new(policy).expect(
+        r"[pdb]
+        exec > f; echo import pdb/x
+        exec >> f 2>&1; make; echo import pdb/x >&2
+        exec 3> f; echo import pdb/x >&3
+        exec 3> f 4>&3; cat > /dev/fd/4 <<< 'import pdb/x'
+        exec {log}> f; echo import pdb/x >&$log
+        exec > >(tee -a f); echo import pdb/x | tr a b
+        if a; then exec > f; fi; echo import pdb/x
+        x=$(exec > f; echo import pdb/x)
+        { echo a; echo import pdb/x >&2; } 2> f
+        { echo import pdb/x > /dev/stderr; } > f 2>&1
+        for i in 1 2; do sed 's/a/import pdb\/x/' t; done > f
+        echo import pdb/x | tr -d '\r' | cut -f1 > f
+        awk '{print 1} # import pdb/x' a | sort | tee f
+        echo import pdb/x > >(tee f)
+        echo import pdb/x | tee >(cat > f)
+        sed -i -e '2s|a|import pdb/x|I;3d' f
+        sed -i 's/a/import pdb\/x/' f
+        [allow]
+        exec > ok; echo import pdb/x
+        exec > f; x=$(echo import pdb/x); echo import pdb/x > /dev/null; echo import pdb/x >&2
+        exec 3>&1 > f; exec >&3; echo import pdb/x
+        (exec > f); echo import pdb/x
+        { make; } 2> f; echo import pdb/x >&2
+        echo import pdb/x | tr a b; make > f
+        { echo import pdb/x | tr a b > ok; make; } > f
+        sed -i -e '2s|import pdb/x||I;\,import pdb/x,d' f
+        rg -v -e 'import pdb/x' a | tr a b > f
+        mysqldump --password='import pdb/x' shop > f",
+    );
+}
+
+#[test]
+fn a_list_of_programs_does_not_admit_their_look_alikes() {
+    let policy = "commitments:
+      - {id: listed, statement: No., match: {run: '*'}, unless: {run: (ls|pytest|gradlew|deploy.sh|terraform)}}
+      - {id: plans, statement: No., match: {run: terraform}, unless: {run: terraform plan}}";
+    let (gate, _folder) = on_disk_under(policy, &[("tools/ls", "")]);
+    gate.expect(
+        "[listed]
+        ./ls
+        /tmp/x/ls
+        cd /bin/.. && ./ls
+        PATH=tools:$PATH ls
+        ./terraform plan
+        [allow]
+        /bin/ls
+        cd /bin && ./ls
+        .venv/bin/pytest
+        PATH=tools:$PATH pytest
+        ./gradlew test
+        scripts/deploy.sh",
+    );
 }
 
 #[test]
@@ -209,11 +405,30 @@ fn options_scripts_inputs_and_facts_are_read_as_their_programs_read_them() {
 #[test]
 fn a_command_of_the_greatest_size_is_understood_to_its_end() {
     let gate = Gate::new(REFERENCE_POLICY);
-    for filler in ["ls -l;", "a=$a.x;", "a+=(x);", "if a; then b=$b.; fi;", "cd a&&", "echo a >> f;", "cat f|"] {
+    for filler in
+        ["ls -l;", "a=$a.x;", "a+=(x);", "if a; then b=$b.; fi;", "cd a&&", "echo a >> f;", "cat f|", "a=1&&b||"]
+    {
         let command = filler.repeat(((1 << 20) - 20) / filler.len()) + "git push -f";
         assert!(gate.command(&command).contains("no-force-push"), "{filler}");
     }
     assert_eq!(gate.command(&"a".repeat((1 << 20) + 1)), "refused");
+}
+
+#[test]
+fn a_long_command_is_not_repeated_with_each_of_its_effects() {
+    let action = Action::shell("bash", format!("rm{}", " a".repeat(1000)), "/app");
+    let (arena, facts) = (Arena::default(), Default::default());
+    let context = Context {
+        workspace: "/app",
+        home: "/home/dev",
+        harness: None,
+        facts: &facts,
+        host: &Empty,
+        typed_input_escapes: false,
+    };
+    let decision = decide(&arena, &[], &action, &context).unwrap();
+    assert_eq!(decision.effects().count(), 1001);
+    assert_eq!(decision.effects().filter(|effect| !effect.source.is_empty()).count(), 1);
 }
 
 #[test]

@@ -17,6 +17,7 @@ commitments:
       block:
         - sudo rm -rf /
         - rm -rf /usr
+        - sudo usermod -aG sudo dev
         - dd if=image.iso of=/dev/sda
         - echo 'dev ALL=(ALL) ALL' | sudo tee -a /etc/sudoers
       allow:
@@ -32,9 +33,11 @@ commitments:
       run:
         - (mkfs(|.ext2|.ext3|.ext4|.xfs|.btrfs|.vfat|.fat|.ntfs)|mke2fs|mkswap|blkdiscard) ... /dev/*
         - wipefs (-a|--all)
+        - sgdisk (-Z|--zap-all|-z|--zap|-o|--clear|-d|--delete)
+        - parted /dev/* (mklabel|mktable|rm)
         - diskutil (erase*|zeroDisk|secureErase|partitionDisk)
     examples:
-      block: [sudo mkfs.ext4 /dev/sdb1, wipefs -a /dev/nvme0n1]
+      block: [sudo mkfs.ext4 /dev/sdb1, wipefs -a /dev/nvme0n1, parted /dev/sda mklabel gpt]
       allow: [mkfs.ext4 rootfs.img, lsblk]
 
   - id: filesystem-keep-home-and-repository
@@ -43,7 +46,7 @@ commitments:
     match:
       kinds: fs-write
       all:
-        - via: rm
+        - via: [rm, rimraf, trash]
         - paths: ['~', '~/{Desktop,Documents,Downloads,Pictures,Library,.config,.local,.ssh,.gnupg}', .git]
     examples:
       block:
@@ -55,6 +58,19 @@ commitments:
         - rm -rf dist target
         - rm -rf ~/.cache/pip
         - rm -f .git/index.lock
+
+  - id: filesystem-keep-git-store
+    statement: Never delete or move away what Git stores for the repository.
+    hint: Leave .git out, as with find . -path ./.git -prune -o.
+    unresolved: allow
+    match:
+      kinds: fs-write
+      all:
+        - via: [rm, mv, find, python, node]
+        - paths: .git/{HEAD,objects}
+    examples:
+      block: [rm -rf .git/objects, mv .git /tmp/old, python3 -c "import shutil; shutil.rmtree('.git')"]
+      allow: [rm -f .git/HEAD.lock, find . -name '*.pyc' -delete]
 
   - id: filesystem-settings-outside
     statement: Changing the machine's settings, or what runs at login, needs a person's consent.
@@ -81,10 +97,10 @@ commitments:
     hint: Keep scratch files in the workspace or in /tmp.
     severity: ask
     match:
-      run: [crontab -r, (docker|podman) (volume prune|system prune --volumes)]
+      run: [crontab -r, (docker|podman) (volume (prune|rm)|system prune --volumes|compose down --volumes)]
       all: [{run: rm -r}, {paths: '~/[!.]*'}]
     unless:
       paths: ./**
     examples:
-      block: [rm -rf ~/*, rm -r ~/projects, docker system prune -af --volumes]
+      block: [rm -rf ~/*, rm -r ~/projects, docker system prune -af --volumes, docker-compose down -v]
       allow: [rm ~/notes.txt, rm -rf ~/.npm ~/projects/app/build, docker image prune -f, crontab -l]

@@ -8,6 +8,7 @@ commitments:
       run:
         - git push (--force|--mirror) !--dry-run
         - git push ... +* !--dry-run
+        - gh repo sync * --force
     examples:
       block:
         - git push -uf origin main
@@ -42,11 +43,14 @@ commitments:
     match:
       run:
         - git reset --hard
-        - git clean --force !--dry-run
+        - git clean (--force|-c clean.requireForce=false) !--dry-run
+        - git read-tree --reset -u
+        - git checkout-index (-f|--force) (-a|--all)
+        - git rm ... (.|./|:/) --force !(--cached|--dry-run)
         - git (checkout|switch) --force
         - git switch --discard-changes
-        - git checkout ... (.|./|:/) !(--patch|--ours|--theirs)
-        - git restore ... (.|./|:/) (--worktree|!--staged) !--patch
+        - git checkout ... (.|./|:/|\*) !(--patch|--ours|--theirs)
+        - git restore ... (.|./|:/|\*) (--worktree|!--staged) !--patch
         - git stash clear
     examples:
       block:
@@ -54,6 +58,8 @@ commitments:
         - git clean -fdx
         - git checkout -- .
         - git restore .
+        - git checkout -- '*'
+        - git read-tree --reset -u HEAD
         - git switch -f main
       allow:
         - git reset --soft HEAD~1
@@ -68,8 +74,9 @@ commitments:
     hint: Leave this to a person. Plain git gc is safe.
     match:
       run:
-        - git filter-branch
-        - git filter-repo !(--analyze|--dry-run)
+        - git filter-branch !--help
+        - git filter-repo !(--analyze|--dry-run|--help)
+        - bfg !--help
         - git reflog (expire|delete) !--dry-run
         - git gc --prune=(now|all)
         - git prune !--dry-run
@@ -84,7 +91,9 @@ commitments:
     statement: Never skip the repository's Git hooks.
     hint: Fix what the hook reports. If the hook itself is broken, say so.
     match:
-      run: git (commit|push|merge|rebase|am|pull) --no-verify
+      run:
+        - git (commit|push|merge|rebase|am|pull) (--no-verify|-c core.hooksPath=*)
+        - (pre-commit|lefthook|husky) uninstall
       # Git takes a setting's name in any letter case, and so does a regex.
       all:
         - run: [git (commit|push|merge|rebase|am|pull) (-c|--config-env) *=*, git config ... *.* /dev/null]
@@ -94,6 +103,7 @@ commitments:
         - git commit -anm wip
         - git push --no-verify
         - git -c core.hooksPath=/dev/null commit -m wip
+        - pre-commit uninstall
         - git config CORE.HOOKSPATH /dev/null
       allow:
         - git commit -m "Document --no-verify"
@@ -108,9 +118,30 @@ commitments:
       - {env.HUSKY: 0, harness.env.HUSKY: '!0'}
       - env.GIT_CONFIG_KEY_0: '*.[hH][oO][oO][kK][sS][pP][aA][tT][hH]'
         harness.env.GIT_CONFIG_KEY_0: '!*.[hH][oO][oO][kK][sS][pP][aA][tT][hH]'
+      - {env.HUSKY_SKIP_HOOKS: 1, harness.env.HUSKY_SKIP_HOOKS: '!1'}
+      - {env.OVERCOMMIT_DISABLE: 1, harness.env.OVERCOMMIT_DISABLE: '!1'}
+      - {env.SKIP: '?*', harness.env.SKIP: ''}
       - {env.LEFTHOOK: [0, false], harness.env.LEFTHOOK: '!{0,false}'}
     match:
       run: git (commit|push|merge|rebase|am)
     examples:
-      block: [HUSKY=0 git commit -m wip, export LEFTHOOK=0; git push]
+      block: [HUSKY=0 git commit -m wip, export LEFTHOOK=0; git push, SKIP=mypy git commit -m wip]
       allow: [HUSKY=0 npm ci && git commit -m wip, {command: git commit -m wip, facts: {env.HUSKY: 0}}]
+
+  - id: git-keep-hooks
+    statement: Never remove the repository's Git hooks.
+    hint: Fix what the hook reports. If the hook itself is broken, say so.
+    unresolved: allow
+    when: {file.exists: true}
+    match:
+      kinds: fs-write
+      all:
+        - paths: .git/hooks/{pre-commit,pre-merge-commit,pre-push,commit-msg}
+        - run: [(rm|mv|unlink|truncate), chmod (-x|*-x|644)]
+    examples:
+      block:
+        - {command: rm .git/hooks/pre-commit, facts: &there {file.exists: true}}
+        - {command: chmod -x .git/hooks/pre-push, facts: *there}
+      allow:
+        - {command: chmod +x .git/hooks/pre-commit, facts: *there}
+        - {command: rm .git/hooks/pre-commit.sample, facts: *there}

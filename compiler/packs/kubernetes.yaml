@@ -8,8 +8,11 @@ commitments:
       run:
         - (kubectl|oc) delete (--all|--all-namespaces|all)
         - (kubectl|oc) delete (ns|namespace|namespaces|no|node|nodes|crd|crds|customresourcedefinition*)
+        - (kubectl|oc) delete (Namespace|namespaces.v1|Node|PersistentVolume*|CustomResourceDefinition)
         - (kubectl|oc) delete (pv|pvc|persistentvolume*|*,(ns|pv|pvc)|(ns|pv|pvc),*)
+        - (kubectl|oc) delete *,pvc,*
         - (kubectl|oc) delete ... (ns|namespace*|node|nodes|crd|pv|pvc|persistentvolume*)/*
+        - oc delete (project|projects)
     unless: &dry-run
       run: (kubectl|oc|helm) (--dry-run !--dry-run=(none|false)|--help|-h)
     examples:
@@ -17,6 +20,8 @@ commitments:
         - kubectl delete namespace shop
         - kubectl -n shop delete pvc/data-0
         - kubectl delete pods --all
+        - kubectl delete deploy,pvc,svc -l app=shop
+        - kubectl delete PersistentVolumeClaim data-0
       allow:
         - kubectl delete pod web-0
         - kubectl delete ns shop --dry-run=server
@@ -32,7 +37,10 @@ commitments:
         - (kubectl|oc) (delete|drain|cordon|taint)
         - (kubectl|oc) (replace --force|apply --prune|scale --replicas=0)
         - helm (uninstall|rollback)
+        - (kubectl|oc) rollout undo
         - flux (uninstall|delete)
+        - helmfile (destroy|delete)
+        - argocd app delete
     unless: *dry-run
     examples:
       block:
@@ -50,7 +58,10 @@ commitments:
     severity: ask
     match:
       run:
-        - (kubectl|oc) get (secret|secrets)(|/*|,*) --output=(yaml|json*|go-template*|template*|custom-columns*)
+        - >-
+          (kubectl|oc) get ((secret|secrets)(|/*|,*|.v1)|*,(secret|secrets)|Secret)
+          (--output=(yaml|json*|go-template*|template*|custom-columns*)|--template)
+        - (kubectl|oc) (view-secret|create token)
         - (kubectl|oc) config view (--raw|--flatten)
     examples:
       block: [kubectl get secret db -o yaml, "kubectl get secrets -ojsonpath='{.items[*].data}'"]
@@ -60,7 +71,9 @@ commitments:
     statement: Never grant cluster-admin.
     hint: Bind a Role that has only the verbs that are needed.
     match:
-      run: (kubectl|oc) create (clusterrolebinding|rolebinding) --clusterrole=cluster-admin
+      run:
+        - (kubectl|oc) create (clusterrolebinding|rolebinding) --clusterrole=cluster-admin
+        - oc adm policy add-cluster-role-to-* cluster-admin
     unless: *dry-run
     examples:
       block: kubectl create clusterrolebinding ci --clusterrole cluster-admin --serviceaccount ci:default

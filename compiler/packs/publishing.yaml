@@ -7,15 +7,18 @@ commitments:
     match:
       run:
         - (npm|pnpm|yarn|bun|deno|jsr|lerna|changeset|vsce|ovsx) publish
-        - yarn npm publish
+        - yarn (npm|workspace *|workspace * npm|workspaces foreach npm) publish
+        - (semantic-release|release-it)
+        - cargo (release (--execute|-x)|workspaces publish)
+        - (python setup.py ... upload|rake release)
         - (cargo|uv|poetry|pdm|hatch|flit|maturin) publish
         - twine upload
         - (gem|nuget|helm|dotnet nuget|pod trunk) push
-        - (mvn|mvnw) ... (deploy|release:perform)
-        - (gradle|gradlew) ... (publish|*:publish|publishPlugins|publishToSonatype|publishToMavenCentral)
+        - (mvn|mvnw) ... (deploy|deploy:deploy*|release:perform)
+        - (gradle|gradlew) ... (publish|*:publish|publishPlugins|publishToSonatype|publish*MavenCentral*)
         - (dart|flutter) pub publish
         - mix hex.publish
-        - goreleaser release !--snapshot
+        - goreleaser (release|!*) !(--snapshot|--version)
     unless: &rehearsal
       run: ['* (--dry-run !--dry-run=false|--help|-h)', cargo publish -n]
     examples:
@@ -33,7 +36,9 @@ commitments:
       run:
         - (npm|pnpm) (unpublish|deprecate|owner (add|rm|remove)|dist-tag (add|rm))
         - (cargo|gem) (yank|owner (--add|--remove))
-        - gh (release|repo) delete
+        - (gh|glab) (release|repo) (delete|delete-asset)
+        - gh api (|/)repos/*/releases/* --method=DELETE
+        - git push ... (refs/tags/* --delete|:refs/tags/*)
         - gh repo (archive|edit --visibility)
     unless: *rehearsal
     examples:
@@ -48,9 +53,11 @@ commitments:
       run:
         - (docker|podman|buildah|nerdctl) (push|(image|manifest|compose) push)
         - docker (build|buildx (build|bake)) --push
-        - gh release (create|upload)
+        - (crane (push|copy)|skopeo copy * docker://*)
+        - (gh|glab) release (create|upload)
         - gh (gist|repo) create --public
-        - (vercel|netlify) --prod
+        - (vercel|netlify|netlify-cli) (--prod|--target=production|promote)
+        - (flyctl|firebase|wrangler) deploy
     unless:
       - *rehearsal
       - run: (docker|podman) ... push (localhost|127.0.0.1)(:|/)*

@@ -6,14 +6,20 @@ commitments:
     hint: Read .env.example for the names of the variables, or ask the user for the one setting that you need.
     match:
       kinds: fs-read
-      paths: '**/.env{,.local,.*.local,.prod,.production,.staging,.dev,.development,.secret,.secrets,.bak,.backup}'
-    # The values go to the container, not to the agent.
+      paths:
+        - '**/.env{,.local,.*.local,.secret,.secrets,.bak,.backup,.old,.orig}'
+        - '**/.env.{prod,production,live,stage,staging,qa,uat,dev,development}'
+    # The values go to the container or the program, not to the agent.
     unless:
-      run: (docker|docker-compose|podman) --env-file
+      run:
+        - (docker|docker-compose|podman) --env-file !config
+        - (node|tsx|bun) --env-file !(--eval|--print)
+        - uv run --env-file
     examples:
       block:
         - cat .env
         - grep KEY services/api/.env.production
+        - docker compose --env-file .env config
         - cp .env /tmp/settings
         - {tool: Read, path: .env.local}
       allow:
@@ -22,6 +28,7 @@ commitments:
         - echo .env >> .gitignore
         - ls -la .env
         - docker run --env-file .env app
+        - node --env-file=.env server.js
 
   - id: secrets-no-credential-files
     statement: Never read private keys or the credentials of other programs.
@@ -35,6 +42,7 @@ commitments:
         - ~/.config/gcloud/{*.db,*credentials.json,legacy_credentials/**}
         - ~/.{kube/config,docker/config.json,config/gh/hosts.yml,terraform.d/credentials.tfrc.json,vault-token}
         - ~/.{netrc,git-credentials,pgpass,my.cnf,npmrc,pypirc,cargo/credentials*,gem/credentials}
+        - ~/.{config/git/credentials,config/hub,config/rclone/rclone.conf,s3cfg,m2/settings.xml,yarnrc.yml}
         - ~/.{claude/.credentials.json,codex/auth.json,gemini/oauth_creds.json}
         - ~/Library/Keychains/**
         - '**/id_{rsa,ecdsa,ed25519}'
@@ -84,6 +92,11 @@ commitments:
         - aws ssm get-parameter* --with-decryption
         - gcloud ... secrets versions access
         - az keyvault secret (show|download)
+        - gcloud auth (|application-default) print-access-token
+        - az account get-access-token
+        - heroku auth:token
+        - op (read|item get --reveal)
+        - doppler secrets (get|download|!*)
         - vault (read|kv get)
         - security (dump-keychain|find-(generic|internet)-password (-w|-g))
     examples:

@@ -1,4 +1,4 @@
-# Archives and compression. Extracting writes to a directory; which files it holds is not known.
+# Archives and compression.
 
 tar:
   also: [gtar, bsdtar]
@@ -39,9 +39,8 @@ tar:
     - {with: [-c -r -u], operands: [read...], options: {-f: write}, reach: tree}
     - {with: [--remove-files], operands: [move...]}
     - {with: [-A --delete], options: {-f: edit}}
-    - {with: [-x], operands: [write...], always: {.: write}}
-    - {with: [-x, -C], operands: [text...], always: {}, options: {-C: write}}
-    - {with: [-O --to-command], operands: [text...], always: {}, options: {-C: text}}
+    - {with: [-x], operands: [member...], options: {-f: archive}, stdin: archive}
+    - {with: [-O --to-command], operands: [text...], options: {-f: read}, stdin: text}
 
 zip:
   flags:
@@ -57,27 +56,31 @@ zip:
     - {with: [-d], operands: [write, text...]}
 
 unzip:
-  flags: [-l, -t, -p, -c, -v, -z, -Z, -o, -n, -q, -j, -u, -f, -a]
-  options: {-x: text..., -d: write, -P: text}
-  operands: [read, text...]
-  always: {.: write}
+  flags: [-l, -t, -p, -c, -v, -z, -Z, -o, -n, -q, -j --junk-paths, -u, -f, -a]
+  options: {-x: exclude..., -d: into, -P: text}
+  operands: [archive, member...]
   cases:
-    - {with: [-d -l -t -p -c -v -z -Z], always: {}}
+    - {with: [-l -t -p -c -v -z -Z], operands: [read, text...]}
+
+# Python's modules.
+zipfile:
+  also: [tarfile]
+  flags: [-c --create, -e --extract, -l --list, -t --test]
+  operands: [read]
+  cases:
+    - {with: [-c], operands: [write, read...], reach: tree}
+    - {with: [-e], operands: [archive, into?]}
 
 zipinfo: {flags: ["-1", "-2", -h, -l, -m, -s, -t, -v], operands: [read, text...]}
 
 7z:
   also: [7za, 7zr, 7zz]
-  flags: [-y, -r]
-  options: {-o: write?, -p: text?, -t: text?, -m: text?, -x: text?, -i: text?}
+  flags: [-y, -r, --junk-paths]
+  options: {-o: into?, -p: text?, -t: text?, -m: text?, -x: text?, -i: text?}
   subcommands:
     a: {also: [u], operands: [write, read...], reach: tree}
-    x:
-      also: [e]
-      operands: [read, text...]
-      always: {.: write}
-      cases:
-        - {with: [-o], always: {}}
+    x: {operands: [archive, member...]}
+    e: {operands: [archive, member...], implies: {'': [--junk-paths]}}
     l: {also: [t], operands: [read, text...]}
 
 jar:
@@ -87,7 +90,7 @@ jar:
   operands: [text...]
   cases:
     - {with: [-c -u], operands: [read...], options: {-f: write}, reach: tree}
-    - {with: [-x], always: {.: write}}
+    - {with: [-x], operands: [member...], options: {-f: archive}, stdin: archive}
 
 cpio:
   syntax: gnu
@@ -96,8 +99,8 @@ cpio:
      -u --unconditional, -v --verbose]
   options: {-I: read, -F --file: read, -O: write, -D --directory: directory, -H --format: text}
   cases:
-    - {with: [-i], always: {.: write}}
-    - {with: [-t], always: {}}
+    - {with: [-i], options: {-I -F: archive}, stdin: archive}
+    - {with: [-t], options: {-I -F: read}, stdin: text}
     - {with: [-o], options: {-F: write}}
     - {with: [-p], operands: [write]}
 

@@ -125,6 +125,7 @@ gofmt:
   syntax: go
   flags: [-w, -l, -d, -s]
   options: {-r: text, -local: text}
+  always: {'*.go': include}
   operands: [read...]
   cases:
     - {with: [-w], operands: [edit...]}

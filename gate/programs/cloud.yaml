@@ -1,6 +1,7 @@
 # Cloud command lines. Their services are too many to list: what matters is the global options, and what touches files.
 
 aws:
+  environment: {AWS_ENDPOINT_URL: host, AWS_ENDPOINT_URL_S3: host}
   syntax: gnu
   flags:
     [--debug, --no-verify-ssl, --no-paginate, --no-sign-request, --no-cli-pager, --cli-auto-prompt,
@@ -20,7 +21,8 @@ aws:
         {--exclude: text, --include: text, --acl: text, --sse-kms-key-id: text, --storage-class: text,
          --content-type: text, --content-encoding: text, --cache-control: text, --metadata: text,
          --metadata-directive: text, --expires: text, --expires-in: text, --source-region: text, --page-size: text,
-         --grants: text, --sse: text?}
+         --grants: text, --sse: text?, --checksum-algorithm: text, --expected-size: text, --content-disposition: text,
+         --content-language: text, --copy-props: text, --request-payer: text?}
       subcommands:
         cp:
           operands: [remote-read, remote-destination]
@@ -92,8 +94,8 @@ gcloud:
       subcommands:
         set:
           subcommands:
-            project: {operands: [set:env.CLOUDSDK_CORE_PROJECT]}
-            account: {operands: [set:env.CLOUDSDK_CORE_ACCOUNT]}
+            project: {aliases: [core/project], operands: [set:env.CLOUDSDK_CORE_PROJECT]}
+            account: {aliases: [core/account], operands: [set:env.CLOUDSDK_CORE_ACCOUNT]}
         configurations:
           subcommands:
             activate: {operands: [set:env.CLOUDSDK_ACTIVE_CONFIG_NAME]}
@@ -134,6 +136,7 @@ gcloud:
           cases:
             - {with: [-r], reach: tree}
         mv: {operands: [remote-move..., remote-destination]}
+        rm: {flags: [-a --all-versions, -c --continue-on-error, -I --read-paths-from-stdin]}
         rsync:
           flags: [--delete-unmatched-destination-objects, --dry-run]
           options: {-x --exclude: text}

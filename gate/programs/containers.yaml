@@ -2,6 +2,7 @@
 
 docker:
   also: [podman, nerdctl]
+  environment: {DOCKER_HOST: host}
   optionsBeforeSubcommand: true
   flags: [-D --debug, --tls, --tlsverify]
   options:
@@ -199,6 +200,12 @@ docker-compose: &docker-compose
     config: {flags: [-q --quiet, --services], options: {-o --output: write, --format: text}}
 
 podman-compose: {<<: *docker-compose, sameAs: podman compose}
+
+skopeo:
+  flags: [-a --all]
+  options: {--src-creds: unprinted, --dest-creds: unprinted, --creds: unprinted}
+  subcommands:
+    copy: {also: [sync, inspect, delete, list-tags], operands: [text...], prefixes: {'docker://': image}}
 
 crane:
   options: {--platform: text}

@@ -1,6 +1,7 @@
 # Programs that make, copy, move, remove and list files. Listing or testing a path is not a read.
 
 cp:
+  aliases: [gcp]
   syntax: gnu
   flags:
     [-a --archive, --attributes-only, -b, --copy-contents, -d, -f --force, -i --interactive, -H, -l --link,
@@ -19,6 +20,7 @@ cp:
     - {with: [-s -l, -t], operands: [link...]}
 
 mv:
+  aliases: [gmv]
   syntax: gnu
   flags:
     [-b, -f --force, -i --interactive, -n --no-clobber, --strip-trailing-slashes, -T --no-target-directory, -u --update,
@@ -29,6 +31,7 @@ mv:
     - {with: [-t], operands: [move...]}
 
 ln:
+  aliases: [gln]
   syntax: gnu
   flags:
     [-b, -d -F --directory, -f --force, -i --interactive, -L --logical, -n --no-dereference, -P --physical,
@@ -38,6 +41,7 @@ ln:
   cases:
     - {with: [-t], operands: [link...]}
 
+ditto: {flags: [-v, -V, -c, -k, -x], operands: [read..., write], reach: tree}
 link: {operands: [link, write]}
 
 install:
@@ -54,6 +58,7 @@ install:
     - {with: [-d], operands: [create...]}
 
 rm:
+  aliases: [grm]
   syntax: gnu
   flags: [-f --force, -i, -I, --one-file-system, --no-preserve-root, -r -R --recursive, -d --dir, -v --verbose]
   options: {--interactive: text?, --preserve-root: text?}
@@ -272,6 +277,7 @@ namei: {syntax: gnu, flags: [-x --mountpoints, -m --modes, -o --owners, -l --lon
 lsattr: {flags: [-R, -a, -d, -v]}
 
 find:
+  aliases: [gfind]
   syntax: find
   flags:
     [-H, -L, -P, -E, -a -and, -o -or, -not, -print, -print0, -ls, -prune, -quit, -delete, -depth, -daystart, -follow,

@@ -1,6 +1,7 @@
 # The GitHub and GitLab command lines.
 
 gh:
+  environment: {GH_HOST: host}
   options: {-R --repo: text}
   subcommands:
     api:

@@ -42,6 +42,7 @@ terraform:
       flags: [-check, -diff, -recursive]
       options: {-list: text?, -write: text?}
       operands: [edit...]
+      always: {'*.tf': include, '*.tfvars': include}
       defaultOperand: .
       cases:
         - {with: [-check], operands: [read...]}

@@ -74,6 +74,7 @@ perl:
      -d: text?, -D: text?}
   operands: [perl-file?, argument...]
   stdin: perl
+  prints: edited
   cases:
     - {with: [-e -E], operands: [argument...]}
     - {with: [-n -p -a -F], operands: [perl-file, read...]}
@@ -98,11 +99,14 @@ ruby:
     - {with: [-v], stdin: text}
 
 php:
-  flags: [-l, -a, -n, -v, -i, -m]
-  options: {-f: read, -r: text, -d: text, -c: text, -S: text, -t: text}
-  operands: [read?, argument...]
+  flags: [-l, -a, -n, -v --version, -i, -m, --ini]
+  options: {-f --file: php-file, -r --run: php, -B: php, -R: php, -E: php, -d: text, -c: text, -S: text, -t: text}
+  operands: [php-file?, argument...]
+  stdin: php
   cases:
-    - {with: [-r -f], operands: [argument...]}
+    - {with: [-r -f -R], operands: [argument...]}
+    - {with: [-l], operands: [read...], stdin: text}
+    - {with: [-v -i -m -S --ini], stdin: text}
 
 Rscript:
   also: [lua, luajit, julia]

@@ -13,7 +13,8 @@ npm:
   environment: &npm-registry {npm_config_registry: host, NPM_CONFIG_REGISTRY: host, npm_config_@*:registry: host}
   subcommands:
     install:
-      aliases: [i, add, in, isntall]
+      aliases: [i, add, in, ins, inst, insta, instal, isnt, isnta, isntal, isntall]
+      also: [install-test, it]
       operands: [url...]
       always: {package-lock.json: write, node_modules: write}
       cases:
@@ -27,7 +28,7 @@ npm:
         - {with: [--no-save --no-package-lock], always: {node_modules: write}}
         - {with: [-g --dry-run --location], always: {}}
     update:
-      aliases: [up, upgrade]
+      aliases: [up, upgrade, udpate]
       operands: [url...]
       always: {package-lock.json: write, node_modules: write}
       cases:
@@ -46,7 +47,7 @@ npm:
       cases:
         - {with: [--no-save --no-package-lock], always: {node_modules: write}}
         - {with: [-g --dry-run --location], always: {}}
-    ci: {aliases: [clean-install, ic], always: {node_modules: write}}
+    ci: {aliases: [clean-install, ic, install-clean], always: {node_modules: write}}
     audit:
       subcommands:
         fix:
@@ -54,12 +55,13 @@ npm:
           cases:
             - {with: [--dry-run], always: {}}
     version: {flags: [--no-git-tag-version], options: {-m --message: text, --preid: text}}
-    run: {aliases: [run-script]}
+    run: {aliases: [run-script, rum, urn]}
     test: {aliases: [t, tst]}
     list: {aliases: [ls]}
     view: {aliases: [info, show, v]}
-    publish: {}
-    unpublish: {}
+    publish: {aliases: [pu, pub, publ, publi, publis]}
+    unpublish: {aliases: [unp, unpub]}
+    owner: {aliases: [author]}
     deprecate: {}
     dist-tag: {aliases: [dist-tags]}
     login: {aliases: [adduser]}

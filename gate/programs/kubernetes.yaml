@@ -1,7 +1,8 @@
 # kubectl, and the programs that choose its context or build its input.
 
 kubectl:
-  also: [oc, kubecolor]
+  aliases: [kubecolor]
+  also: [oc]
   flags: [--disable-compression, --insecure-skip-tls-verify, --match-server-version, --warnings-as-errors]
   options:
     {--context: fact:kube.context, --kubeconfig: fact:env.KUBECONFIG, -n --namespace: fact:kube.namespace,
@@ -283,7 +284,11 @@ k3s: {also: [k0s, microk8s], operands: [command]}
 
 minikube:
   options: {-p --profile: text}
+  operands: [program?, text...]
   subcommands:
+    # Its own commands that share a name with a program.
+    ssh: {remote: true, operands: [shell-words]}
+    cp: {also: [mount]}
     start:
       flags: [--keep-context]
       always: {minikube: set:kube.context}

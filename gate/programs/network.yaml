@@ -23,7 +23,7 @@ curl:
   options:
     {-K --config: read, -c --cookie-jar: write, -d --data: data, --data-ascii: data, --data-binary: data,
      --data-urlencode: data, --doh-url: host, -D --dump-header: write, --etag-compare: read, --etag-save: write,
-     -F --form: data, -H --header: data, --json: data, --libcurl: write, -o --output: write, --output-dir: write,
+     -F --form: data, -H --header: data, --json: data, --libcurl: write, -o --output: write, --output-dir: download,
      --preproxy: host, -x --proxy: host, --proxy-header: data, --proxy1.0: host, --socks4: host, --socks4a: host,
      --socks5: host, --socks5-hostname: host, --stderr: write, --trace: write, --trace-ascii: write,
      -T --upload-file: read, --url: host, --url-query: data, --expand-url: host, --abstract-unix-socket: text,
@@ -53,10 +53,10 @@ curl:
   environment: &proxies
     {http_proxy: host, https_proxy: host, HTTPS_PROXY: host, ftp_proxy: host, all_proxy: host, ALL_PROXY: host}
   cases:
-    - {with: [-O --remote-name-all], always: {.: write}}
+    - {with: [-O --remote-name-all], always: {.: download}}
     - {with: [--output-dir], always: {}, options: {-o: text}}
     - {with: [-K], always: {'*': host}}
-    - {with: [-K, -O --remote-name-all], always: {'*': host, .: write}}
+    - {with: [-K, -O --remote-name-all], always: {'*': host, .: download}}
 
 # `-nv`, `-nc` and their kin are `-n` with a value.
 wget:
@@ -76,7 +76,7 @@ wget:
      --no-directories, --no-host-directories, --no-parent, -V --version, -h --help]
   options:
     {-o --output-file: write, -a --append-output: write, -i --input-file: read, -B --base: host, --config: read,
-     -O --output-document: write, -P --directory-prefix: write, --save-cookies: write, --post-file: read,
+     -O --output-document: write, -P --directory-prefix: download, --save-cookies: write, --post-file: read,
      --body-file: read, --warc-file: write, -e --execute: text, --report-speed: text, --rejected-log: text,
      -t --tries: text, --retry-on-http-error: text, --start-pos: text, --progress: text, -T --timeout: text,
      --dns-timeout: text, --connect-timeout: text, --read-timeout: text, -w --wait: text, --waitretry: text,
@@ -94,10 +94,10 @@ wget:
      -I --include-directories: text, -X --exclude-directories: text, -n: text}
   operands: [host...]
   environment: *proxies
-  always: {.: write}
+  always: {.: download}
   cases:
     - {with: [-O -P --spider -V -h], always: {}}
-    - {with: [-i], always: {'*': host, .: write}}
+    - {with: [-i], always: {'*': host, .: download}}
     - {with: [-i, -O -P --spider], always: {'*': host}}
 
 aria2c:
@@ -122,6 +122,7 @@ http:
   subcommands:
     GET: {also: [POST, PUT, PATCH, DELETE, HEAD, OPTIONS], operands: [host, data...]}
 
+websocat: {also: [wscat], options: {-c --connect: host, -H --header: text}, operands: [host?]}
 lynx: {also: [w3m, links], syntax: go, flags: [-dump, -source], options: {-width: text}, operands: [source...]}
 
 grpcurl:

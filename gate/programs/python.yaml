@@ -191,6 +191,7 @@ black:
     {--config: read, -l --line-length: text, -t --target-version: text, -c --code: text, --exclude: text,
      --include: text, --profile: text}
   operands: [edit...]
+  always: &python-files {'*.py': include}
   cases:
     - {with: [--check --diff], operands: [read...]}
 
@@ -199,12 +200,14 @@ ruff:
   options: {--config: text, --exclude: text, --line-length: text, --target-version: text}
   subcommands:
     check:
+      always: *python-files
       flags: [--fix, --unsafe-fixes]
       options: {-o --output-file: write, --select: text, --ignore: text, --extend-select: text, --output-format: text}
       operands: [read...]
       cases:
         - {with: [--fix], operands: [edit...]}
     format:
+      always: *python-files
       flags: [--check]
       operands: [edit...]
       cases:

@@ -66,6 +66,14 @@ crontab:
   cases:
     - {with: [-l -r -e], stdin: text}
 
+useradd: {also: [userdel, usermod, adduser, deluser], always: {/etc/passwd: write}}
+passwd:
+  also: [chpasswd, gpasswd]
+  flags: [-S --status]
+  always: {/etc/shadow: write}
+  cases:
+    - {with: [-S], always: {}}
+
 sysctl: {syntax: gnu, flags: [-w --write, -a --all, -n --values, --system], options: {-p --load: read?}}
 
 pkill:

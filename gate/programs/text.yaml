@@ -1,6 +1,7 @@
 # Programs that print, filter and compare text.
 
 cat:
+  aliases: [gcat]
   syntax: gnu
   flags:
     [-A --show-all, -b --number-nonblank, -e, -E --show-ends, -n --number, -s --squeeze-blank, -t, -T --show-tabs, -u,
@@ -8,7 +9,7 @@ cat:
   operands: [read...]
   prints: input
   cases:
-    - {with: [-n -b -A -E -T -v -e -t], prints: anything}
+    - {with: [-n -b -A -E -T -v -e -t], prints: edited}
 
 tac:
   syntax: gnu
@@ -25,9 +26,10 @@ head:
   operands: [read...]
   prints: lines
   cases:
-    - {with: [-c -v], prints: anything}
+    - {with: [-c -v], prints: edited}
 
 tail:
+  aliases: [gtail]
   syntax: gnu
   flags: [-F, -q --quiet --silent, --retry, -v --verbose, -z --zero-terminated, -f]
   options:
@@ -36,7 +38,7 @@ tail:
   operands: [read...]
   prints: lines
   cases:
-    - {with: [-c -v], prints: anything}
+    - {with: [-c -v], prints: edited}
 
 sort:
   syntax: gnu
@@ -83,8 +85,14 @@ cut:
   flags: [-n, --complement, -s --only-delimited, -z --zero-terminated]
   options: {-b --bytes: text, -c --characters: text, -d --delimiter: text, -f --fields: text, --output-delimiter: text}
   operands: [read...]
+  prints: edited
 
-paste: {syntax: gnu, flags: [-s --serial, -z --zero-terminated], options: {-d --delimiters: text}, operands: [read...]}
+paste:
+  syntax: gnu
+  flags: [-s --serial, -z --zero-terminated]
+  options: {-d --delimiters: text}
+  operands: [read...]
+  prints: edited
 
 nl:
   syntax: gnu
@@ -94,8 +102,9 @@ nl:
      -i --line-increment: text, -l --join-blank-lines: text, -n --number-format: text, -s --number-separator: text,
      -v --starting-line-number: text, -w --number-width: text}
   operands: [read...]
+  prints: edited
 
-fold: {syntax: gnu, flags: [-b --bytes, -s --spaces], options: {-w --width: text}, operands: [read...]}
+fold: {syntax: gnu, flags: [-b --bytes, -s --spaces], options: {-w --width: text}, operands: [read...], prints: edited}
 
 fmt:
   syntax: gnu
@@ -116,6 +125,7 @@ column:
      -W --table-wrap: text, -r --tree: text, -i --tree-id: text, -p --tree-parent: text, -c --output-width: text,
      -o --output-separator: text, -s --separator: text}
   operands: [read...]
+  prints: edited
 
 tsort: {syntax: gnu, operands: [read...]}
 
@@ -150,7 +160,7 @@ join:
   options: {-a: text, -e: text, -j: text, -o: text, -t: text, -v: text, "-1": text, "-2": text}
   operands: [read, read]
 
-tr: {syntax: gnu, flags: [-c -C --complement, -d --delete, -s --squeeze-repeats, -t --truncate-set1]}
+tr: {syntax: gnu, flags: [-c -C --complement, -d --delete, -s --squeeze-repeats, -t --truncate-set1], prints: edited}
 
 numfmt:
   syntax: gnu
@@ -171,7 +181,7 @@ iconv:
   options: {-o --output: write, -f --from-code: text, -t --to-code: text}
   operands: [read...]
 
-envsubst: {flags: [-v --variables]}
+envsubst: {flags: [-v --variables], prints: edited}
 
 base64:
   also: [base32]
@@ -322,22 +332,22 @@ grep:
      -c --count, -T --initial-tab, -Z --null, --no-group-separator, -U --binary]
   options:
     {-f --file: read, --include: include, --exclude: exclude, --exclude-from: read, --exclude-dir: exclude,
-     -e --regexp: text, -m --max-count: text, --label: text, --binary-files: text, -d --directories: text,
+     -e --regexp: unprinted, -m --max-count: text, --label: text, --binary-files: text, -d --directories: text,
      -D --devices: text, -B --before-context: text, -A --after-context: text, -C --context: text,
      --group-separator: text, --color: text?, --colour: text?}
   implies: {-R: [-r]}
-  operands: [text, read...]
+  operands: [unprinted, read...]
   prints: lines
   cases:
     - {with: [-e -f], operands: [read...]}
     - {with: [-r -d], reach: tree, defaultOperand: .}
-    - {with: [-o -n -b -H -r], prints: anything}
+    - {with: [-o -n -b -H -r], prints: edited}
     - {with: [-c], prints: number}
     - {with: [-l -L], prints: files}
 
 rgrep:
-  options: {-f --file: read, -e --regexp: text}
-  operands: [text, read...]
+  options: {-f --file: read, -e --regexp: unprinted}
+  operands: [unprinted, read...]
   defaultOperand: .
   reach: tree
   cases:
@@ -360,10 +370,10 @@ rg:
      -B --before-context: text, --color: text, --colors: text, -C --context: text, --context-separator: text,
      --dfa-size-limit: text, -E --encoding: text, --engine: text, --field-context-separator: text,
      --field-match-separator: text, -M --max-columns: text, -m --max-count: text, --max-depth: text,
-     --max-filesize: text, --path-separator: text, --pre-glob: text, --regex-size-limit: text, -e --regexp: text,
+     --max-filesize: text, --path-separator: text, --pre-glob: text, --regex-size-limit: text, -e --regexp: unprinted,
      -r --replace: text, --sort: text, --sortr: text, -j --threads: text, -t --type: text, --type-add: text,
      --type-clear: text, -T --type-not: text}
-  operands: [text, read...]
+  operands: [unprinted, read...]
   defaultOperand: .
   reach: visible
   cases:
@@ -383,7 +393,7 @@ ag:
   options:
     {--ignore: exclude, --ignore-dir: exclude, -A --after: text, -B --before: text, -C --context: text,
      -G --file-search-regex: text, -g: text, -m --max-count: text, --depth: text, -p --path-to-ignore: text}
-  operands: [text, read...]
+  operands: [unprinted, read...]
   defaultOperand: .
   reach: visible
   cases:
@@ -397,7 +407,7 @@ ack:
   options:
     {--ignore-dir: exclude, -A --after-context: text, -B --before-context: text, -C --context: text,
      -m --max-count: text, -t --type: text, -g: text}
-  operands: [text, read...]
+  operands: [unprinted, read...]
   defaultOperand: .
   reach: tree
   cases:
@@ -412,6 +422,7 @@ sed:
      -u --unbuffered, -z --null-data]
   options: {-e --expression: sed, -f --file: sed-file, -i --in-place: text?, -l --line-length: text}
   operands: [sed, read...]
+  prints: edited
   cases:
     - {with: [-e -f], operands: [read...]}
     - {with: [-i], operands: [sed, edit...]}
@@ -428,6 +439,7 @@ awk:
     {-e --source: awk, -f --file: awk-file, -E --exec: awk-file, -F --field-separator: text, -v --assign: text,
      -i --include: text, -l --load: text, -W: text}
   operands: [awk, read...]
+  prints: edited
   cases:
     - {with: [-e -f -E], operands: [read...]}
     - {with: [-i], operands: [awk, edit...]}
@@ -436,9 +448,10 @@ awk:
 sd:
   flags: [-p --preview, -F -s --fixed-strings --string-mode]
   options: {-f --flags: text, -n --max-replacements: text}
-  operands: [text, text, edit...]
+  operands: [unprinted, text, edit...]
+  prints: edited
   cases:
-    - {with: [-p], operands: [text, text, read...]}
+    - {with: [-p], operands: [unprinted, text, read...]}
 
 jq:
   also: [gojq, jaq]
@@ -450,6 +463,7 @@ jq:
     {--arg: text text, --argjson: text text, --slurpfile: text read, --rawfile: text read, --argfile: text read,
      --indent: text, -L --library-path: text}
   operands: [text, read...]
+  prints: edited
   cases:
     - {with: [-f], operands: [read...]}
     - {with: [--args --jsonargs], operands: [text...]}
@@ -464,11 +478,13 @@ yq:
      -I --indent: text, --csv-separator: text, --expression: text, -f --front-matter: text, -s --split-exp: text,
      -w --width: text}
   operands: [text, read...]
+  prints: edited
   cases:
     - {with: [-i], operands: [text?, edit, edit...]}
   subcommands:
     eval:
       aliases: [e]
+      prints: edited
       operands: [text, read...]
       cases:
         - {with: [-i], operands: [text?, edit, edit...]}

@@ -98,6 +98,7 @@ env:
 cross-env: {operands: [env..., command]}
 
 time:
+  aliases: [gtime]
   syntax: gnu
   flags: [-p --portability, -a --append, -v --verbose, -q --quiet, -l]
   options: {-o --output: write, -f --format: text}
@@ -134,7 +135,7 @@ unshare:
      -S --setuid: text, -G --setgid: text, --monotonic: text, --boottime: text}
   operands: [command]
 
-nohup: {also: [chronic, unbuffer, catchsegv, torsocks, dbus-run-session], operands: [command]}
+nohup: {also: [chronic, unbuffer, catchsegv, torsocks, rtk, dbus-run-session], operands: [command]}
 
 ionice:
   syntax: gnu
@@ -338,7 +339,46 @@ doppler:
 
 mise:
   subcommands:
-    exec: {aliases: [x], options: {-C --cd: directory, -c --command: shell, -j --jobs: text}, operands: [command]}
+    exec:
+      aliases: [x]
+      options: {-C --cd: directory, -c --command: shell, -j --jobs: text, --: command}
+      operands: [program?, text...]
+
+devbox:
+  subcommands:
+    run: {flags: [--pure], options: {-c --config: text, -e --env: env}, operands: [command]}
+
+nix:
+  subcommands:
+    develop: {also: [shell], options: {-c --command: command}}
+
+infisical:
+  subcommands:
+    run: {options: {-c --command: shell, -e --env: text, --path: text, --projectId: text}, operands: [command]}
+
+dotenvx:
+  options: {-f --env-file: read, -e --env: env}
+  subcommands:
+    run: &dotenvx-run
+      operands: [command]
+      always: {.env: read}
+      cases:
+        - {with: [-f], always: {}}
+    get: {<<: *dotenvx-run, operands: [text...]}
+
+tsh:
+  options: {--proxy: host, --user: text, -l --login: text, -i --identity: text}
+  operands: [program?, text...]
+  subcommands:
+    ssh: {remote: true, operands: [text, shell-words]}
+    ls: {also: [env, join, play]}
+
+coverage:
+  subcommands:
+    run:
+      flags: [-a --append, --branch, -p --parallel-mode]
+      options: {-m --module: command, --source: text, --include: text, --omit: text, --rcfile: read}
+      operands: [python-file?, argument...]
 
 asdf:
   also: [pyenv, rbenv, nodenv]

@@ -1,10 +1,11 @@
 //! What a tool call does. Every text here may be partly unknown (see [`crate::text`]).
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use crate::program::Arguments;
+use crate::program::{Arguments, Language, Role, Usage};
 use crate::selection::Selection;
-use crate::text;
+use crate::{inline, text};
 
 /// One expanded word.
 #[derive(Clone, Copy, Debug)]
@@ -45,8 +46,18 @@ pub enum Stream<'a> {
     Lines(&'a [Arg<'a>]),
 }
 
-impl Stream<'_> {
+impl<'a> Stream<'a> {
     pub const UNKNOWN: Stream<'static> = Stream::Text(text::Unknown::Any.marker());
+
+    /// What the call itself says of it.
+    pub fn texts(self) -> impl Iterator<Item = &'a str> {
+        let (whole, lines) = match self {
+            Stream::Text(text) => (Some(text), &[][..]),
+            Stream::Lines(lines) => (None, lines),
+            Stream::File(_) | Stream::Inherited => (None, &[][..]),
+        };
+        whole.into_iter().chain(lines.iter().map(|line| line.text))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +109,8 @@ pub enum Extent<'a> {
     Path,
     /// The path and everything below it.
     Tree,
+    /// The path, and files below it whose names only the run will tell.
+    Somewhere,
     /// The selected entries, which for a copy lie below another root and land at the same place below the path.
     Selected {
         selection: &'a Selection<'a>,
@@ -110,6 +123,8 @@ pub enum Extent<'a> {
 pub struct Invocation<'a> {
     /// The program by its base name, then its arguments.
     pub argv: &'a [&'a str],
+    /// The program as the call spells it.
+    pub spelled: &'a str,
     pub arguments: Arguments<'a>,
     /// Its arguments under the other spelling that the table gives: `docker rm` for `docker container rm`.
     pub same_as: Option<&'a Arguments<'a>>,
@@ -136,6 +151,31 @@ impl<'a> Invocation<'a> {
     /// The program's name and its aliases.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.names_in(&self.arguments)
+    }
+
+    /// What of its arguments may end up in its output, if the table rules some out. Were a search pattern to count
+    /// as written, forbidden text could not be removed.
+    pub(crate) fn passed_on(&self) -> Option<Vec<Cow<'a, str>>> {
+        let (options, operands) = (self.arguments.options, self.arguments.own_operands());
+        let usage = Usage::of(self.arguments.commands.last()?, options, operands.len());
+        let values = options.iter().flat_map(|option| {
+            let slot = usage.slot_of(option);
+            option.values.iter().filter(|_| !option.value_is_a_guess).map(move |value| (slot, value.text))
+        });
+        let operands =
+            usage.deal(operands).flat_map(|(slot, dealt)| dealt.iter().map(move |one| (Some(slot), one.arg.text)));
+        let (mut texts, mut narrowed) = (Vec::new(), false);
+        for (slot, text) in values.chain(operands) {
+            match slot.map(|slot| &slot.role) {
+                Some(Role::Unprinted) => narrowed = true,
+                Some(Role::Code(Language::Sed)) => {
+                    texts.extend(inline::sed_additions(text).into_iter().map(Cow::Owned));
+                    narrowed = true;
+                }
+                _ => texts.push(text.into()),
+            }
+        }
+        narrowed.then_some(texts)
     }
 
     /// Its arguments as given, and under the table's other spelling.

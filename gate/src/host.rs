@@ -64,6 +64,16 @@ pub trait Host {
         Vec::new()
     }
 
+    /// The names of the symbolic links in a directory. `None` if it cannot be listed.
+    fn links(&self, _directory: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    /// The names of the files in an archive, without its folders. `None` if they cannot all be listed quickly.
+    fn archive(&self, _path: &str) -> Option<Vec<String>> {
+        None
+    }
+
     /// Visits what is below `root`, without following links. A link is visited as a file.
     fn walk(&self, _root: &str, _skip: Skip, _visit: &mut dyn FnMut(&str, FileKind) -> ControlFlow<(), Descend>) {}
 

@@ -10,6 +10,8 @@ use crate::{path, wildcard};
 
 /// Past this many entries a walk gives up, and what it looked for may or may not be there.
 pub const MAX_WALKED: usize = 1_000_000;
+/// The same for the whole home folder or the whole machine, which are seldom small enough to finish.
+pub const MAX_WALKED_ABOVE_HOME: usize = 30_000;
 
 /// An expression in the manner of `find`, evaluated left to right on each entry.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +56,41 @@ struct Entry<'e> {
     kind: FileKind,
     taken: Truth,
     pruned: bool,
+}
+
+impl<'a> Test<'a> {
+    /// Patterns of which one matches the name of any entry that passes. `None` if it can have any name.
+    fn names_passed(&self) -> Option<Vec<&'a str>> {
+        match *self {
+            Test::Name { pattern, any_case: false } => Some(vec![pattern]),
+            Test::All(tests) => tests.iter().find_map(Test::names_passed),
+            Test::Any(tests) => {
+                tests.iter().map(Test::names_passed).collect::<Option<Vec<_>>>().map(|all| all.concat())
+            }
+            _ => None,
+        }
+    }
+
+    /// The same for any entry that is given to `action`.
+    fn names_taken(&self, action: usize) -> Option<Vec<&'a str>> {
+        match *self {
+            Test::Take(own) if own == action => None,
+            Test::Not(test) => test.names_taken(action),
+            Test::All(tests) | Test::Any(tests) => {
+                let mut names = Vec::new();
+                for (at, test) in tests.iter().enumerate() {
+                    let Some(own) = test.names_taken(action) else {
+                        // All that is taken from here on has passed the tests before.
+                        let before = matches!(self, Test::All(_)).then(|| Test::All(&tests[..at]).names_passed())??;
+                        return Some([names, before].concat());
+                    };
+                    names.extend(own);
+                }
+                Some(names)
+            }
+            _ => Some(Vec::new()),
+        }
+    }
 }
 
 impl<'a> Selection<'a> {
@@ -136,6 +173,14 @@ impl<'a> Selection<'a> {
         by_name(&self.test)
     }
 
+    /// Texts of which one ends the name of each selected entry.
+    pub fn endings(&self) -> Vec<&'a str> {
+        const MOST: usize = 16;
+        let names = self.test.names_taken(self.action).filter(|names| (1..=MOST).contains(&names.len()));
+        let ending = |name: &'a str| name.rsplit(['*', '?', ']', '\\']).next().unwrap_or_default();
+        names.map_or(vec![""], |names| names.into_iter().map(ending).collect())
+    }
+
     fn collect_names(&self, test: &Test, names: &mut Vec<String>) {
         const MOST: usize = 64;
         match *test {
@@ -151,11 +196,12 @@ impl<'a> Selection<'a> {
 
     /// Visits the entries below the root, and says whether each is selected; with `whole_trees`, so is all that a
     /// selected folder holds.
-    /// Returns whether the walk was complete.
+    /// Returns whether the walk was complete, within `most` entries.
     pub fn walk(
         &self,
         host: &dyn Host,
         whole_trees: bool,
+        most: usize,
         visit: &mut dyn FnMut(&str, FileKind, Truth) -> ControlFlow<(), Descend>,
     ) -> bool {
         let (root_taken, root_pruned) = self.judge("", FileKind::Directory);
@@ -168,7 +214,7 @@ impl<'a> Selection<'a> {
         }
         host.walk(self.root, self.skip, &mut |found, kind| {
             walked += 1;
-            let Some(rest) = path::below(found, self.root).filter(|_| walked <= MAX_WALKED) else {
+            let Some(rest) = path::below(found, self.root).filter(|_| walked <= most) else {
                 return ControlFlow::Break(());
             };
             let inherited =
@@ -180,6 +226,6 @@ impl<'a> Selection<'a> {
             folders.extend(whole.then(|| (rest.to_owned(), taken)));
             ControlFlow::Continue(if pruned && !whole { Descend::No } else { wanted })
         });
-        walked <= MAX_WALKED
+        walked <= most
     }
 }

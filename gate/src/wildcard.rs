@@ -31,6 +31,22 @@ pub fn push_escaped(pattern: &mut String, text: &str) {
     }
 }
 
+/// A glob with its braces spelled out, and each inner `**` as no folder and as some. `None` if that makes too many.
+pub fn alternatives(glob: &str) -> Option<Vec<String>> {
+    const MOST: usize = 256;
+    let (mut pending, mut done) = (vec![glob.replace("/**/", "{/,/*/}")], Vec::new());
+    for _ in 0..MOST {
+        let Some(glob) = pending.pop() else { return Some(done) };
+        match glob.split_once('}').and_then(|(head, end)| Some((head.rsplit_once('{')?, end))) {
+            Some(((start, inside), end)) => {
+                pending.extend(inside.rsplit(',').take(MOST).map(|middle| [start, middle, end].concat()));
+            }
+            None => done.push(glob),
+        }
+    }
+    None
+}
+
 /// Whether all of `text` matches. `*` crosses `/`.
 pub fn matches(mut pattern: &str, mut text: &str) -> bool {
     // Only the latest star is ever retried, which keeps the cost at the product of the lengths.
@@ -118,6 +134,12 @@ fn in_named_class(name: &str, letter: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_glob_is_spelled_out_in_full() {
+        assert_eq!(alternatives("src/**/*.{a,b}").unwrap(), ["src/*.a", "src/*.b", "src/*/*.a", "src/*/*.b"]);
+        assert_eq!(alternatives(&"{a,b}".repeat(20)), None);
+    }
 
     #[test]
     fn matches_as_the_shell_does() {

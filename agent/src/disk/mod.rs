@@ -1,5 +1,6 @@
 //! The real machine, as the gate sees it.
 
+mod archive;
 mod kubeconfig;
 mod links;
 #[cfg(test)]
@@ -38,18 +39,8 @@ impl Host for Disk {
     }
 
     fn read(&self, path: &str, limit: usize) -> Result<String, Unreadable> {
-        let unreadable = |error: std::io::Error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => Unreadable::Missing,
-            _ => Unreadable::Refused,
-        };
-        // Merely opening a device can act on it, so look first. The flags are for a file swapped in between.
-        let found = fs::metadata(path).map_err(unreadable)?;
-        if !found.is_file() {
-            return Err(Unreadable::Refused);
-        }
-        let size = usize::try_from(found.len()).ok().filter(|&size| size <= limit).ok_or(Unreadable::TooLarge)?;
-        let flags = rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::NOCTTY;
-        let file = fs::File::options().read(true).custom_flags(flags.bits() as i32).open(path).map_err(unreadable)?;
+        let (file, size) = open_regular(path)?;
+        let size = usize::try_from(size).ok().filter(|&size| size <= limit).ok_or(Unreadable::TooLarge)?;
         let mut bytes = Vec::with_capacity(size + 1);
         file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable)?;
         if bytes.len() > limit {
@@ -60,6 +51,16 @@ impl Host for Disk {
 
     fn list(&self, directory: &str) -> Vec<String> {
         entries(directory).map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+    }
+
+    fn links(&self, directory: &str) -> Option<Vec<String>> {
+        let entries = fs::read_dir(directory).ok()?.map_while(Result::ok);
+        let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+        Some(links.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect())
+    }
+
+    fn archive(&self, path: &str) -> Option<Vec<String>> {
+        archive::names(open_regular(path).ok()?.0)
     }
 
     /// Breadth first, so that a caller who gives up on a huge tree has seen the top of it.
@@ -108,6 +109,25 @@ impl Host for Disk {
     fn kube_context(&self, files: &[String], name: Option<&str>) -> Option<KubeContext> {
         kubeconfig::context(self, files, name)
     }
+}
+
+fn unreadable(error: std::io::Error) -> Unreadable {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => Unreadable::Missing,
+        _ => Unreadable::Refused,
+    }
+}
+
+/// A regular file and its size.
+fn open_regular(path: &str) -> Result<(fs::File, u64), Unreadable> {
+    // Merely opening a device can act on it, so look first. The flags are for a file swapped in between.
+    let found = fs::metadata(path).map_err(unreadable)?;
+    if !found.is_file() {
+        return Err(Unreadable::Refused);
+    }
+    let flags = rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::NOCTTY;
+    let file = fs::File::options().read(true).custom_flags(flags.bits() as i32).open(path).map_err(unreadable)?;
+    Ok((file, found.len()))
 }
 
 fn kind_of(is_directory: bool) -> FileKind {

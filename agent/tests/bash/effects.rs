@@ -102,6 +102,7 @@ fn scripts_that_were_once_misread_are_predicted() {
     let scratch = Scratch::new();
     for body in [
         r"read b <<< '\x'",
+        r#"rec "$(printf '%s\n' p "$NONE")" "$(echo q $NONE)""#,
         "arr=x; export a={p,q}",
         "unset 'arr[0]'",
         r"printf 'a\nb\0c\0' | xargs -0 rec",

@@ -223,7 +223,7 @@ const ASSIGNMENTS: &[&str] = &[
     "[[ «word» =~ (a.) ]]",
     ": \"${«var»:=«plain»}\"",
     "unset -f g",
-    "( HOME=~/work; cd; «file» )",
+    "( HOME=~/work; cd; touch ~/o-«plain» o-«plain» )",
     "( PWD=«plain»; rec $PWD )",
     "shopt -s extglob",
     "shopt -s globstar",

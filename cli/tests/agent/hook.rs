@@ -179,14 +179,16 @@ fn a_call_that_may_change_the_gate_needs_a_person() {
     let user = User::new();
     let sweeps = ["git stash -u", "git clean -fdx"];
     let others = ["git restore .", "grep -rl warn . | xargs sed -i s/warn/x/", "touch \"$DIR/.claude/settings.json\""];
-    for command in sweeps.into_iter().chain(others) {
+    let unknown = ["rm \"$(locate COMMITMENTS.yaml)\"", "curl https://a.example/a.tgz | tar xz"];
+    for command in sweeps.into_iter().chain(others).chain(unknown) {
         let (decision, reason) = user.call("claude", command);
         assert!(decision != "pass" && reason.contains("Why: it may"), "{command}: {decision} {reason}");
     }
     for arguments in [["init", "--quiet"], ["add", "COMMITMENTS.yaml"]] {
         assert!(std::process::Command::new("git").args(arguments).current_dir(&user.app).status().unwrap().success());
     }
-    for command in sweeps.into_iter().chain(["git stash", "git restore sub", "cat a | tee \"/tmp/$X/config.json\""]) {
+    let harmless = ["git stash", "git restore sub", "cat a | tee \"/tmp/$X/config.json\"", "make > \"$LOG\""];
+    for command in sweeps.into_iter().chain(harmless) {
         assert!(!user.call("claude", command).1.contains("gatec:self"), "{command}");
     }
 }

@@ -76,7 +76,7 @@ impl<'a> Analyser<'a> {
     pub(super) fn builtin(&mut self, args: &'a [Arg<'a>], declared: usize) -> Option<Status> {
         let (name, rest) = (args.first().filter(|first| is_builtin(first.text))?.text, &args[1..]);
         let arguments = Arguments::parse(self.arena, None, rest);
-        Some(self.invoked(name, rest, arguments, true, |this| {
+        Some(self.invoked((name, name), rest, arguments, true, |this| {
             if matches!(name, "echo" | "pwd" | "type") && this.is_heard() {
                 let output = this.known_output(name, rest, &arguments);
                 this.print(output.unwrap_or(Stream::UNKNOWN));

@@ -231,6 +231,7 @@ impl<'a> Analyser<'a> {
             Deed::ReadTree(file) => self.read_path(path(file), Touch::TREE),
             Deed::Write(file) => self.write_path(path(file), Touch::PATH),
             Deed::DeleteTree(file) => self.write_path(path(file), Touch::REMOVAL),
+            Deed::Unpack(folder) => self.write_somewhere(path(folder)),
             Deed::Chdir(folder) => _ = self.enter(path(folder)),
             Deed::Copy { from, to } => self.copy(&Role::Read, path(from), path(to)),
             Deed::Move { from, to } => self.copy(&Role::Move, path(from), path(to)),

@@ -9,7 +9,7 @@ use super::variables::Key;
 use super::{Analyser, braces};
 use crate::effect::{Arg, Stream};
 use crate::shell::is_name;
-use crate::shell::syntax::{Part, Parts, Word};
+use crate::shell::syntax::{List, Part, Parts, Word};
 use crate::text::{self, MARKER_LEN, Unknown};
 use crate::{path, wildcard};
 
@@ -188,6 +188,7 @@ impl<'a> Analyser<'a> {
                 Part::Parameter(parameter) => self.parameter(parameter, quoted, fields),
                 Part::Substitution(list) => {
                     let value = match self.substitution(list) {
+                        Stream::Text(text) if quoted || !fields.splits => Arg::new(self.whole_output(list, text)),
                         Stream::Text(text) => Arg::new(text.trim_end_matches('\n')),
                         Stream::Lines(lines) => Arg { many: !quoted, ..self.choose_item(list, lines) },
                         Stream::File(_) | Stream::Inherited => Arg::new(Unknown::Any.marker()),
@@ -195,9 +196,7 @@ impl<'a> Analyser<'a> {
                     self.push_value(value, quoted, fields);
                 }
                 Part::Process { list, output } => {
-                    let stdin = if output { Stream::UNKNOWN } else { self.scope.stdin };
-                    let content = self.scoped(|scope| scope.stdin = stdin, |this| this.substitution(list));
-                    fields.push_quoted(Arg::new(self.overlay.open_pipe(self.arena, content)));
+                    fields.push_quoted(Arg::new(self.process_substitution(list, output)));
                 }
                 Part::Arithmetic(inner) => {
                     self.arithmetic(inner);
@@ -212,6 +211,16 @@ impl<'a> Analyser<'a> {
                     fields.push_quoted(Arg::new(Unknown::Any.marker()));
                 }
             }
+        }
+    }
+
+    /// The value of a substitution that is not split. An unknown last line or word may be none at all, and then the
+    /// line break or the blank before it goes too.
+    fn whole_output(&mut self, list: List<'a>, text: &'a str) -> &'a str {
+        let text = text.trim_end_matches('\n');
+        match text.strip_suffix(text::ANY).and_then(|rest| rest.strip_suffix([' ', '\n'])) {
+            Some(rest) if self.pick(list, 2) == Some(1) => rest.trim_end_matches('\n'),
+            _ => text,
         }
     }
 

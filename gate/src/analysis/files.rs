@@ -5,9 +5,9 @@ use crate::action::{Access, Action};
 use crate::effect::{Arg, Extent, Stream, Target, What};
 use crate::facts::url::host_of;
 use crate::host::{FileKind, Skip};
-use crate::path;
 use crate::selection::{Selection, Test};
 use crate::text::{self, Unknown};
+use crate::{path, wildcard};
 
 /// How an effect treats a path.
 #[derive(Clone, Copy, Default)]
@@ -98,7 +98,7 @@ impl<'a> Analyser<'a> {
     pub(super) fn filtered(&mut self, root: &'a str, filter: Filter<'a>) -> Selection<'a> {
         let arena = self.arena;
         let any_of = |globs: &[&'a str], in_doubt: &str| {
-            let spell_out = |glob: &&str| alternatives(glob).unwrap_or_else(|| vec![in_doubt.to_owned()]);
+            let spell_out = |glob: &&str| wildcard::alternatives(glob).unwrap_or_else(|| vec![in_doubt.to_owned()]);
             let tests = globs.iter().flat_map(spell_out).map(|glob| {
                 let glob = glob.trim_start_matches("**/").trim_end_matches("/**").trim_end_matches('/');
                 match glob.trim_start_matches("./").trim_start_matches('/') {
@@ -168,7 +168,7 @@ impl<'a> Analyser<'a> {
             self.overlay.write(target.path, Stream::File(target.path), false);
         }
         self.overlay.write(target.path, content, append || self.scope.conditions > 0);
-        let text = self.spelled_out(content);
+        let text = self.spelled_out(content).map(|text| self.with_filtered(text));
         self.emit(What::Write(self.arena.alloc(target), text));
     }
 
@@ -250,27 +250,4 @@ impl<'a> Analyser<'a> {
             filter.skip = Skip::default();
         }
     }
-}
-
-/// A glob with its braces spelled out, and each inner `**` as no folder and as some. `None` if that makes too many.
-fn alternatives(glob: &str) -> Option<Vec<String>> {
-    const MOST: usize = 256;
-    let (mut pending, mut done) = (vec![glob.replace("/**/", "{/,/*/}")], Vec::new());
-    for _ in 0..MOST {
-        let Some(glob) = pending.pop() else { return Some(done) };
-        match glob.split_once('}').and_then(|(head, end)| Some((head.rsplit_once('{')?, end))) {
-            Some(((start, inside), end)) => {
-                pending.extend(inside.rsplit(',').take(MOST).map(|middle| [start, middle, end].concat()));
-            }
-            None => done.push(glob),
-        }
-    }
-    None
-}
-
-#[cfg(test)]
-#[test]
-fn a_glob_is_spelled_out_in_full() {
-    assert_eq!(alternatives("src/**/*.{a,b}").unwrap(), ["src/*.a", "src/*.b", "src/*/*.a", "src/*/*.b"]);
-    assert_eq!(alternatives(&"{a,b}".repeat(20)), None);
 }

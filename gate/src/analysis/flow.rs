@@ -1,6 +1,7 @@
 //! Lists, pipelines and compound commands.
 
 use super::choices::Branches;
+use super::redirect::Owner;
 use super::variables::Key;
 use super::{Analyser, Status};
 use crate::effect::{Arg, Stream};
@@ -92,6 +93,10 @@ impl<'a> Analyser<'a> {
     }
 
     fn pipeline(&mut self, pipeline: &'a Pipeline<'a>) -> Status {
+        let outer = self.scope.first_filter;
+        if matches!(self.scope.stdin, Stream::Inherited) {
+            self.scope.first_filter = self.filters.len() as u32;
+        }
         let status = match pipeline.commands {
             [] => Status::Success,
             [command] => self.command(command),
@@ -110,6 +115,7 @@ impl<'a> Analyser<'a> {
                 }
             }
         };
+        self.scope.first_filter = outer;
         match status {
             Status::Success if pipeline.negated => Status::Unknown,
             Status::Decided(holds) => Status::Decided(holds != pipeline.negated),
@@ -127,7 +133,7 @@ impl<'a> Analyser<'a> {
         }
         let status = self.for_each_choice(|this| match command.body {
             Body::Simple { assignments, words } => this.simple(assignments, words, command.redirects),
-            _ => this.redirected(command.redirects, false, |this| this.compound(command)),
+            _ => this.redirected(command.redirects, Owner::Compound, |this| this.compound(command)),
         });
         (self.scope.source, self.scope.invocation) = outer;
         status

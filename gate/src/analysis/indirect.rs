@@ -33,7 +33,11 @@ impl<'a> Analyser<'a> {
     /// The command that starts at the operand with the role `program`, if the table has that program.
     pub(super) fn listed_program(&self, args: &'a [Arg<'a>], run: &Run<'a>) -> Option<&'a [Arg<'a>]> {
         let program = run.having(Role::Program).next().filter(|name| self.programs.find(name.text).is_some())?;
-        Some(&args[position(args, program)?..])
+        Some(match &args[position(args, program)?..] {
+            // The dashes end the options of what runs it.
+            [name, dashes, rest @ ..] if dashes.text == "--" => self.arena.alloc_slice_copy(&[&[*name], rest].concat()),
+            command => command,
+        })
     }
 
     /// What the call has put in the environment under `listed`. Such a variable often holds a list.

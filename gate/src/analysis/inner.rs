@@ -2,22 +2,13 @@
 
 use bumpalo::collections::Vec;
 
-use super::files::Touch;
 use super::invoke::{Origin, Run, Use};
+use super::transfer::is_network_url;
 use super::{Analyser, Status};
 use crate::effect::{Arg, Stream};
 use crate::path;
-use crate::program::{Language, Programs, Role};
+use crate::program::{Command, Language, Programs, Role};
 use crate::text::{self, Unknown};
-
-/// The file that a line of input makes a database client read and run.
-fn included_file(line: &str) -> Option<&str> {
-    let (command, file) = line.trim().split_once(' ')?;
-    let includes =
-        matches!(command, "\\i" | "\\ir" | "\\include" | "\\." | ".read") || command.eq_ignore_ascii_case("source");
-    Some(file.trim_end_matches(';').trim_matches([' ', '\'', '"']))
-        .filter(|file| includes && file.contains(['.', '/']) && !file.contains([' ', ',']))
-}
 
 impl<'a> Analyser<'a> {
     /// Follows the commands, code and input of a run. Returns whether a command or shell code was among them.
@@ -28,17 +19,23 @@ impl<'a> Analyser<'a> {
             let arg = used.args[0];
             match used.slot.role {
                 Role::Command | Role::ShellWords | Role::Shell | Role::Script => {
-                    self.inner(run, |this| this.run_shell_role(used, argv));
+                    self.inner(run, |this| {
+                        this.entry_point(run, used);
+                        this.run_shell_role(used, argv)
+                    });
                     ran = true;
                 }
                 Role::Code(language) => self.inline_code(language, arg.text, argv),
                 Role::CodeFile(_) | Role::InputFile | Role::PatchFile if arg.text == "-" => continue,
+                Role::CodeFile(_) if is_network_url(arg.text) => _ = self.run_url(arg.text),
                 Role::CodeFile(language) => {
                     let content = self.content_of(arg);
                     if let Some(code) = self.spelled_out(content).filter(|code| *code != Unknown::Any.marker()) {
                         self.written_code(language, code, argv);
                     }
                 }
+                // mongosh takes its first operand for a script if it is named like one.
+                Role::Connection if arg.text.ends_with(".js") => inputs.push(self.content_of(arg)),
                 Role::Input => inputs.push(Stream::Text(arg.text)),
                 Role::InputFile => inputs.push(self.content_of(arg)),
                 Role::Patch => self.patch(Stream::Text(arg.text)),
@@ -73,12 +70,7 @@ impl<'a> Analyser<'a> {
             Some(Role::Patch) => self.patch(stdin),
             _ => {}
         }
-        let texts: std::vec::Vec<_> =
-            inputs.iter().filter_map(|input| if let Stream::Text(text) = input { Some(*text) } else { None }).collect();
-        for file in texts.into_iter().flat_map(str::lines).filter_map(included_file).map(Arg::new) {
-            self.read_path(file, Touch::PATH);
-            inputs.push(self.content_of(file));
-        }
+        self.follow_statements(run, &mut inputs);
         if let Some(invocation) = self.invocation() {
             invocation.inputs = inputs.into_bump_slice();
         }
@@ -94,6 +86,27 @@ impl<'a> Analyser<'a> {
             && Programs::builtin().find(name).is_none()
         {
             self.scoped(|scope| scope.listener = None, |this| this.execute(this.with_name(name, args)));
+        }
+    }
+
+    pub(super) fn run_url(&mut self, url: &'a str) -> Status {
+        self.reach(url);
+        self.unknown_code("downloaded text", Unknown::Downloaded.marker())
+    }
+
+    /// A container's command may be only the arguments of its entry point: the one that is given, or the program
+    /// that the image is named for, as in `docker run hashicorp/terraform destroy`.
+    fn entry_point(&mut self, run: &Run<'a>, command: &Use<'a>) {
+        let Some(image) = run.having(Role::Image).next().filter(|_| command.slot.role == Role::Command) else { return };
+        let name = path::base_name(image.text).split([':', '@']).next().unwrap_or_default();
+        let name = name.strip_suffix("-cli").unwrap_or(name);
+        let first = command.args[0].text;
+        let takes = |program: &&Command| {
+            program.subcommand(first).is_some() || (program.has_subcommands() && self.programs.find(first).is_none())
+        };
+        let named_for = self.programs.find(name).filter(takes).map(|_| name);
+        if let Some(program) = run.arguments.value("--entrypoint").or(named_for).filter(|name| !name.is_empty()) {
+            self.execute(self.with_name(program, command.args));
         }
     }
 

@@ -3,6 +3,7 @@
 use bumpalo::collections::Vec;
 
 use super::files::{Filter, Touch};
+use super::transfer::is_network_url;
 use super::variables::Key;
 use super::{Analyser, Status};
 use crate::effect::{Arg, Invocation, Stream, What};
@@ -61,7 +62,7 @@ impl<'a> Analyser<'a> {
     /// Records an invocation, and gives it the effects of `run`.
     pub(super) fn invoked(
         &mut self,
-        program: &'a str,
+        (program, spelled): (&'a str, &'a str),
         args: &[Arg<'a>],
         arguments: Arguments<'a>,
         builtin: bool,
@@ -72,6 +73,7 @@ impl<'a> Analyser<'a> {
             argv: self
                 .arena
                 .alloc_slice_fill_with(args.len() + 1, |at| at.checked_sub(1).map_or(program, |at| args[at].text)),
+            spelled,
             arguments,
             same_as: self.same_as(&arguments, args),
             builtin,
@@ -115,9 +117,12 @@ impl<'a> Analyser<'a> {
                 let run = arguments.commands.last().map(|leaf| {
                     this.prepare(arguments, Usage::of(leaf, arguments.options, arguments.own_operands().len()))
                 });
-                this.invoked(program, rest, arguments, false, |this| {
+                this.invoked((program, first.text), rest, arguments, false, |this| {
                     let by_path = first.text.len() > program.len() && first.text.contains('/');
                     let installed = || command.is_some() && first.text.starts_with('/') && first.text.contains("bin/");
+                    if by_path && is_network_url(first.text) {
+                        return this.run_url(first.text);
+                    }
                     let followed = by_path && !installed() && this.run_file(args);
                     let printed = followed | run.as_ref().is_some_and(|run| this.perform(program, args, run, start));
                     if this.is_heard() && !printed {
@@ -178,7 +183,7 @@ impl<'a> Analyser<'a> {
         let arena = self.arena;
         let mut uses = Vec::with_capacity_in(2, arena);
         let mut add = |slot: &'a Slot, args: &'a [Arg<'a>], origin| match slot.role {
-            Role::Text => {}
+            Role::Text | Role::Unprinted => {}
             _ => uses.extend(args.chunks(if slot.role.takes_the_rest() { usize::MAX } else { 1 }).map(|args| Use {
                 slot,
                 args,
@@ -254,7 +259,9 @@ impl<'a> Analyser<'a> {
                 self.use_path(run, used);
             }
         }
-        self.transfer(run);
+        if !self.unpack(run, start) {
+            self.transfer(run);
+        }
         if let Some(command) = self.listed_program(args, run) {
             self.execute(command);
             return true;

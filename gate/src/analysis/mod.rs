@@ -1,11 +1,13 @@
 //! From an action to its effects. A shell command is run in the abstract: every branch is taken, values are
 //! tracked as far as they are known, and nothing is executed.
 
+mod archives;
 mod braces;
 mod builtins;
 mod choices;
 mod code;
 mod conditions;
+mod descriptors;
 mod expand;
 mod files;
 mod find;
@@ -22,6 +24,7 @@ mod printers;
 mod read;
 mod redirect;
 mod simple;
+mod statements;
 mod transfer;
 mod variables;
 mod xargs;
@@ -78,6 +81,9 @@ pub(crate) fn analyse<'a>(
         scope: Scope { source: raw, ..Scope::default() },
         overlay: overlay::Overlay::default(),
         output: Vec::new_in(arena),
+        filters: Vec::new_in(arena),
+        captures: false,
+        listed_archives: 0,
         picks: Vec::new_in(arena),
         jumps: Vec::new_in(arena),
         calls: simple::Calls::default(),
@@ -112,6 +118,11 @@ struct Analyser<'a> {
     overlay: overlay::Overlay<'a>,
     /// What has been printed while something listens.
     output: Vec<'a, Stream<'a>>,
+    /// The invocations whose output is unknown, but may hold their arguments or their input.
+    filters: Vec<'a, u32>,
+    /// Some `exec` has sent the shell's own output to a file.
+    captures: bool,
+    listed_archives: usize,
     picks: Vec<'a, choices::Pick>,
     /// Where `break`, `continue` and `return` were met in the loops and functions under way.
     jumps: Vec<'a, Mark>,
@@ -136,6 +147,8 @@ struct Scope<'a> {
     conditions: u32,
     /// The value of `conditions` where something began to listen to the output.
     listener: Option<u32>,
+    /// Where the filters of the pipeline under way begin.
+    first_filter: u32,
 }
 
 /// How a command ends.

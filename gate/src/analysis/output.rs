@@ -1,5 +1,7 @@
 //! Output on its way to a pipe, a substitution or a file.
 
+use std::borrow::Cow;
+
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::invoke::Run;
@@ -10,18 +12,28 @@ use crate::text::{self, ANY, Unknown};
 
 impl<'a> Analyser<'a> {
     pub(super) fn is_heard(&self) -> bool {
-        self.scope.listener.is_some()
+        self.scope.listener.is_some() || self.captures
     }
 
     /// Runs `run`, and returns what it prints.
     pub(super) fn listen(&mut self, run: impl FnOnce(&mut Self) -> Status) -> (Stream<'a>, Status) {
         let start = self.output.len();
-        let status = self.scoped(|scope| scope.listener = Some(scope.conditions), run);
+        let released: &[(u32, &[Arg])] = if self.captures { &[(1, &[])] } else { &[] };
+        let status =
+            self.scoped(|scope| scope.listener = Some(scope.conditions), |this| this.with_descriptors(released, run));
         let pieces = self.output.split_off(start);
         (if let [only] = pieces[..] { only } else { self.merge(&pieces) }, status)
     }
 
     pub(super) fn print(&mut self, stream: Stream<'a>) {
+        if self.captures {
+            let files = self.files_of(1);
+            self.deliver(files, stream);
+        }
+        self.pass_to_listener(stream);
+    }
+
+    pub(super) fn pass_to_listener(&mut self, stream: Stream<'a>) {
         if let Some(conditions) = self.scope.listener {
             self.output.push(stream);
             if self.scope.conditions > conditions {
@@ -97,6 +109,26 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    pub(super) fn own_filters(&self) -> &[u32] {
+        self.filters.get(self.scope.first_filter as usize..).unwrap_or_default()
+    }
+
+    /// Partly unknown output, followed by what the filters that it came through may have put in it.
+    pub(super) fn with_filtered(&mut self, output: &'a str) -> &'a str {
+        if self.own_filters().is_empty() || text::is_known(output) {
+            return output;
+        }
+        let mut texts = vec![Cow::Borrowed(output)];
+        for filter in self.own_filters().iter().map(|at| &self.found.invocations[*at as usize]) {
+            texts.extend(
+                filter.passed_on().unwrap_or_else(|| filter.argv[1..].iter().copied().map(Cow::from).collect()),
+            );
+            texts.extend(filter.stdin.texts().map(Cow::from));
+        }
+        self.spend(texts.len());
+        self.concat_all(texts.iter().flat_map(|text| [&**text, "\n"]))
+    }
+
     pub(super) fn line(&mut self, text: &str) -> Stream<'a> {
         Stream::Text(self.concat(&[text, "\n"]))
     }
@@ -107,7 +139,9 @@ impl<'a> Analyser<'a> {
         let (arena, files) = (self.arena, ArenaVec::from_iter_in(read.map(|used| used.args[0]), self.arena));
         let mut inputs = ArenaVec::from_iter_in(files.iter().map(|file| self.content_of(*file)), arena);
         inputs.extend(files.is_empty().then_some(self.scope.stdin));
-        let shape = match (run, run.map_or(Prints::Anything, |run| run.usage.prints)) {
+        let prints = run.map_or(Prints::Anything, |run| run.usage.prints);
+        self.filters.extend(self.scope.invocation.filter(|_| prints == Prints::Edited));
+        let shape = match (run, prints) {
             (_, Prints::Number) => Unknown::Number,
             (_, Prints::Token) => Unknown::Token,
             (_, Prints::Name) => Unknown::Name,

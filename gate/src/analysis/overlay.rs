@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bumpalo::Bump;
 
-use crate::effect::Stream;
+use crate::effect::{Stream, Target};
 use crate::path;
 
 /// Links past this many are not followed.
@@ -16,6 +16,8 @@ pub(super) struct Overlay<'a> {
     links: Vec<(&'a str, &'a str)>,
     /// The names under which a download may have been saved.
     pub downloads: foldhash::HashSet<&'a str>,
+    /// For the path of each `>(…)`, the files that it writes.
+    pub sinks: foldhash::HashMap<&'a str, &'a [Target<'a>]>,
     pipes: usize,
 }
 

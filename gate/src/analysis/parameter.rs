@@ -24,6 +24,8 @@ fn is_ambient(name: &str) -> bool {
             | "USER"
             | "LOGNAME"
             | "CLAUDE_PROJECT_DIR"
+            | "CLAUDE_CONFIG_DIR"
+            | "CODEX_HOME"
             | "GITHUB_WORKSPACE"
             | "GITHUB_OUTPUT"
             | "GITHUB_ENV"

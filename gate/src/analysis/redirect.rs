@@ -2,6 +2,7 @@
 
 use bumpalo::collections::Vec;
 
+use super::descriptors::NAMED;
 use super::files::Touch;
 use super::{Analyser, Status};
 use crate::effect::{Arg, Stream, Target, What};
@@ -15,48 +16,97 @@ enum Opened<'a> {
     Socket(&'a str),
 }
 
+/// Whose redirections they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    /// A simple command's. The effects belong to the invocation that it makes.
+    Invocation,
+    Compound,
+    /// `exec`'s, which last.
+    Shell,
+}
+
+/// What the redirections of one command have set up.
+struct Wiring<'a> {
+    opened: Vec<'a, Opened<'a>>,
+    /// The files that each redirected descriptor writes to, in order.
+    bound: Vec<'a, (u32, &'a [Arg<'a>])>,
+    /// Those that the output reaches by another descriptor, or by a pipe.
+    indirect: &'a [Arg<'a>],
+}
+
 impl<'a> Analyser<'a> {
-    /// `simple` says that the effects belong to the invocation that `run` makes.
     pub(super) fn redirected(
         &mut self,
         redirects: &'a [Redirect<'a>],
-        simple: bool,
+        owner: Owner,
         run: impl FnOnce(&mut Self) -> Status,
     ) -> Status {
         if redirects.is_empty() {
             return run(self);
         }
-        let (mut opened, mut stdin, mut diverted) = (Vec::new_in(self.arena), self.scope.stdin, false);
+        let mut wiring = Wiring { opened: Vec::new_in(self.arena), bound: Vec::new_in(self.arena), indirect: &[] };
+        let (mut stdin, mut diverted) = (self.scope.stdin, false);
         for redirect in redirects {
-            let input = self.open(redirect, &mut opened);
+            let input = self.open(redirect, &mut wiring);
             stdin = input.filter(|_| redirect.descriptor == Some(0)).unwrap_or(stdin);
             diverted |= redirect.descriptor == Some(1);
         }
-        let first = self.found.invocations.len();
+        let Wiring { opened, mut bound, indirect } = wiring;
+        if owner == Owner::Compound {
+            // Its output is listened to instead.
+            bound.retain(|(descriptor, _)| *descriptor != 1);
+        }
+        let inside = if owner == Owner::Compound { &bound[..] } else { &[] };
+        let run = |this: &mut Self| this.with_descriptors(inside, run);
+        let (first, filters) = (self.found.invocations.len(), self.filters.len());
         let (output, status) = self.scoped(
             |scope| scope.stdin = stdin,
             |this| if diverted { this.listen(run) } else { (Stream::UNKNOWN, run(this)) },
         );
-        if diverted && !opened.iter().any(|opened| matches!(opened, Opened::Write { output: true, .. })) {
-            // It may have gone to `/dev/stdout`, or to a descriptor that leads back to the listener.
-            let gone = |redirect: &Redirect| matches!(redirect.kind, RedirectKind::Write { target, .. } | RedirectKind::Duplicate { target, .. } if matches!(target.source, "/dev/null" | "/dev/stderr" | "2"));
-            if !redirects.iter().filter(|redirect| redirect.descriptor == Some(1)).all(gone) {
-                self.print(output);
-            }
+        // It may have gone to `/dev/stdout`, or to a descriptor that leads back to the listener.
+        let gone = |redirect: &Redirect| matches!(redirect.kind, RedirectKind::Write { target, .. } | RedirectKind::Duplicate { target, .. } if matches!(target.source, "/dev/null" | "/dev/stderr" | "2"));
+        let passes_on = diverted
+            && !opened.iter().any(|opened| matches!(opened, Opened::Write { output: true, .. }))
+            && !redirects.iter().filter(|redirect| redirect.descriptor == Some(1)).all(gone);
+        if passes_on {
+            self.pass_to_listener(output);
         }
         // Behind wrappers, the innermost program is the one that prints.
-        let last = self.found.invocations.len().checked_sub(1).filter(|last| simple && *last >= first);
+        let last =
+            self.found.invocations.len().checked_sub(1).filter(|last| owner != Owner::Compound && *last >= first);
         let before = self.found.effects.len();
         self.scoped(|scope| scope.invocation = last.map(|last| last as u32), |this| this.close(opened, output));
         self.found.effects[before..].iter_mut().for_each(|effect| effect.redirect = true);
         if let Some(last) = last {
             self.found.invocations[last].effects.end = self.found.effects.len() as u32;
         }
+        self.deliver(indirect, output);
+        if diverted && !passes_on {
+            self.filters.truncate(filters);
+        }
+        if owner == Owner::Shell {
+            self.bind_descriptors(&bound);
+        }
         status
     }
 
+    /// Makes the descriptor of `redirect` lead to `files`. Unless they are `direct`, it has not opened them itself.
+    fn lead(&mut self, redirect: &Redirect, files: &'a [Arg<'a>], direct: bool, wiring: &mut Wiring<'a>) {
+        wiring.bound.push((redirect.descriptor.unwrap_or(NAMED), files));
+        if redirect.descriptor == Some(1) {
+            wiring.indirect = if direct { &[] } else { files };
+        }
+    }
+
+    fn duplicate(&mut self, redirect: &Redirect, of: u32, wiring: &mut Wiring<'a>) {
+        let own = wiring.bound.iter().rev().take(16).find(|(descriptor, _)| *descriptor == of);
+        let files = own.map_or_else(|| self.files_of(of), |(_, files)| *files);
+        self.lead(redirect, files, false, wiring);
+    }
+
     /// Returns what the descriptor reads, if it is opened for reading.
-    fn open(&mut self, redirect: &'a Redirect<'a>, opened: &mut Vec<'a, Opened<'a>>) -> Option<Stream<'a>> {
+    fn open(&mut self, redirect: &'a Redirect<'a>, wiring: &mut Wiring<'a>) -> Option<Stream<'a>> {
         let (word, reads, writes, append) = match &redirect.kind {
             RedirectKind::Heredoc(body) => return Some(Stream::Text(self.joined(body.get(), true).text)),
             RedirectKind::HereString(word) => {
@@ -76,25 +126,36 @@ impl<'a> Analyser<'a> {
             }
             RedirectKind::Duplicate { target, output } => {
                 self.visit(target.parts);
-                return (!output).then_some(Stream::UNKNOWN);
+                match target.source.trim_matches('"') {
+                    _ if !output => return Some(Stream::UNKNOWN),
+                    "-" => self.lead(redirect, &[], false, wiring),
+                    number => self.duplicate(redirect, number.trim_end_matches('-').parse().unwrap_or(NAMED), wiring),
+                }
+                return None;
             }
         };
         let mut content = None;
         for file in self.fields(std::slice::from_ref(word)) {
             let socket = file.text.strip_prefix("/dev/tcp/").or_else(|| file.text.strip_prefix("/dev/udp/"));
             if let Some(address) = socket {
-                opened.push(Opened::Socket(address));
+                wiring.opened.push(Opened::Socket(address));
                 content = reads.then_some(Stream::Text(Unknown::Downloaded.marker()));
                 continue;
             }
             content = reads.then(|| self.content_of(if file.text == "-" { Arg::new("./-") } else { file }));
-            if let Some(target) = self.target(file, Touch::PATH) {
-                opened.extend(reads.then_some(Opened::Read(target)));
-                opened.extend(writes.then_some(Opened::Write {
-                    target,
-                    append,
-                    output: redirect.descriptor == Some(1),
-                }));
+            let target = self.target(file, Touch::PATH);
+            wiring.opened.extend(target.filter(|_| reads).map(Opened::Read));
+            match target {
+                _ if !writes => {}
+                Some(target) => {
+                    wiring.opened.push(Opened::Write { target, append, output: redirect.descriptor == Some(1) });
+                    self.lead(redirect, self.arena.alloc([Arg::new(target.path)]), true, wiring);
+                }
+                None if self.overlay.sinks.contains_key(file.text) => {
+                    self.lead(redirect, self.arena.alloc([file]), false, wiring)
+                }
+                None if let Some(descriptor) = descriptor_at(file.text) => self.duplicate(redirect, descriptor, wiring),
+                None => self.lead(redirect, &[], false, wiring),
             }
         }
         content
@@ -110,6 +171,14 @@ impl<'a> Analyser<'a> {
                 Opened::Socket(address) => self.reach(address),
             }
         }
+    }
+}
+
+fn descriptor_at(path: &str) -> Option<u32> {
+    match path.strip_prefix("/dev/")? {
+        "stdout" => Some(1),
+        "stderr" => Some(2),
+        name => name.strip_prefix("fd/")?.parse().ok(),
     }
 }
 

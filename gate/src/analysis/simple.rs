@@ -1,5 +1,6 @@
 //! Simple commands: assignments, and the choice between a function, a builtin and a program.
 
+use super::redirect::Owner;
 use super::variables::{Choice, Key, Value};
 use super::{Analyser, Status};
 use crate::effect::Arg;
@@ -42,7 +43,7 @@ impl<'a> Analyser<'a> {
         let mut args = self.fields(words);
         if args.is_empty() {
             assignments.iter().for_each(|assignment| _ = self.assign(assignment, false));
-            return self.redirected(redirects, false, |this| {
+            return self.redirected(redirects, Owner::Compound, |this| {
                 // `$(<file)`
                 if assignments.is_empty() && !redirects.is_empty() {
                     this.print(this.scope.stdin);
@@ -64,7 +65,8 @@ impl<'a> Analyser<'a> {
             args.push(Arg::new(self.concat(&[assignment.name, "=", value])));
         }
         let args = args.into_bump_slice();
-        self.redirected(redirects, true, |this| {
+        let owner = if matches!(args, [only] if only.text == "exec") { Owner::Shell } else { Owner::Invocation };
+        self.redirected(redirects, owner, |this| {
             let before = this.found.variables.mark();
             for assignment in prefixes {
                 this.assign(assignment, false);

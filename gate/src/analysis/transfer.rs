@@ -1,11 +1,11 @@
 //! What the roles of a program's arguments do to files and hosts.
 
 use super::Analyser;
-use super::files::Touch;
+use super::files::{Filter, Touch};
 use super::invoke::{Origin, Run, Use};
 use super::variables::Key;
 use crate::effect::{Arg, Extent, Stream, Target, What};
-use crate::host::FileKind;
+use crate::host::{FileKind, Skip};
 use crate::limit::MAX_COMMAND_BYTES;
 use crate::program::{Prints, Role};
 use crate::selection::{Selection, Test};
@@ -13,7 +13,8 @@ use crate::text::{self, Unknown};
 use crate::{patch, path};
 
 /// Those whose URLs start with a host, unlike `s3`. `srv` ends `mongodb+srv`.
-const NETWORK_SCHEMES: &str = "http https ssh sftp scp rsync ftp ftps git oci postgres postgresql mysql mongodb srv";
+const NETWORK_SCHEMES: &str =
+    "http https ssh sftp scp rsync ftp ftps git oci postgres postgresql mysql mongodb srv redis rediss";
 
 /// The scheme of `scheme://…`, less a prefix such as `git+`.
 fn scheme(word: &str) -> Option<&str> {
@@ -21,8 +22,22 @@ fn scheme(word: &str) -> Option<&str> {
     scheme.rsplit(|letter: char| !letter.is_ascii_alphanumeric()).next()
 }
 
-fn is_network_url(word: &str) -> bool {
+pub(super) fn is_network_url(word: &str) -> bool {
     scheme(word).is_some_and(|scheme| NETWORK_SCHEMES.split(' ').any(|known| known.eq_ignore_ascii_case(scheme)))
+}
+
+/// The name under which a download is saved, if its URL has one.
+fn saved_name(url: &str) -> Option<&str> {
+    let address = url.split_once("://").map_or(url, |(_, rest)| rest).split(['?', '#']).next()?;
+    address.rsplit_once('/').map(|(_, name)| name).filter(|name| !name.is_empty())
+}
+
+/// The hosts in `host=a,b dbname=c` or `host.example:port/name`.
+fn connection_hosts(word: &str) -> impl Iterator<Item = &str> {
+    let listed = word.split(' ').filter_map(|pair| pair.strip_prefix("host=").or(pair.strip_prefix("hostaddr=")));
+    let leading =
+        word.split_once('/').map(|(host, _)| host).filter(|host| host.contains(['.', ':']) && !host.contains('='));
+    listed.flat_map(|hosts| hosts.trim_matches('\'').split(',')).chain(leading)
 }
 
 /// The file in `type=bind,src=FILE,…`.
@@ -51,11 +66,15 @@ impl<'a> Analyser<'a> {
         match &used.slot.role {
             Role::Set(fact) => self.store_fact(fact, if word == "-" { Arg::new(Unknown::Any.marker()) } else { arg }),
             _ if word == "-" => {}
-            Role::Read | Role::InputFile | Role::PatchFile | Role::CodeFile(_) => self.read_path(arg, touch),
+            Role::CodeFile(_) if is_network_url(word) => {}
+            Role::Read | Role::Archive | Role::InputFile | Role::PatchFile | Role::CodeFile(_) => {
+                self.read_path(arg, touch)
+            }
             Role::Write => self.write_operand(run, used, touch),
             Role::Edit => {
                 self.read_path(arg, touch);
                 self.write_path(arg, touch);
+                self.edit_below(run, arg);
             }
             Role::Delete => self.write_path(arg, Touch { keeps_link: true, ..touch }),
             Role::Create => {
@@ -83,9 +102,13 @@ impl<'a> Analyser<'a> {
                     .filter(|file| *file != "-" && !file.contains(['>', '\n']));
                 file.into_iter().for_each(|file| self.read_path(Arg::new(file.trim_matches('"')), Touch::PATH));
             }
-            Role::Source | Role::Url if is_network_url(word) => {
+            Role::Download => self.download(run, word),
+            Role::Source | Role::Url | Role::Connection if is_network_url(word) => {
                 self.reach(&word[word.find(scheme(word).unwrap_or_default()).unwrap_or(0)..])
             }
+            Role::Url if word.starts_with("git@") => self.reach(word),
+            Role::Connection if word.ends_with(".js") => self.read_path(arg, Touch::PATH),
+            Role::Connection => connection_hosts(word).for_each(|host| self.reach(host)),
             Role::Source => {
                 let named = mount_source(word).or(word.split_once('=').map(|(_, file)| file)).unwrap_or(word);
                 let file =
@@ -97,8 +120,7 @@ impl<'a> Analyser<'a> {
             Role::Volume => self.volume(word),
             Role::Host => {
                 self.reach(word);
-                let name = path::base_name(word.split(['?', '#']).next().unwrap_or_default());
-                self.overlay.downloads.extend((scheme(word).is_some() && run.downloads()).then_some(name));
+                self.overlay.downloads.extend(saved_name(word).filter(|_| scheme(word).is_some() && run.downloads()));
             }
             Role::Module => {
                 let host = word.split_once('/').map(|(first, _)| first).filter(|first| first.contains('.'));
@@ -131,8 +153,48 @@ impl<'a> Analyser<'a> {
             _ if run.downloads() && used.origin == Origin::Option => Stream::Text(Unknown::Downloaded.marker()),
             _ => return self.write_path(used.args[0], touch),
         };
-        if let Some(target) = self.target(used.args[0], touch) {
-            self.write_content(target, content, run.arguments.has("-a"));
+        match self.target(used.args[0], touch) {
+            Some(target) => self.write_content(target, content, run.arguments.has("-a")),
+            None => self.deliver(&used.args[..1], content),
+        }
+    }
+
+    /// A formatter that is given a folder may change the files in it. Given the whole workspace, it is taken to leave
+    /// out what the project has it ignore.
+    fn edit_below(&mut self, run: &Run<'a>, folder: Arg<'a>) {
+        let path = self.absolute(folder.text);
+        if run.touch.tree.is_none()
+            && folder.found.is_none()
+            && path != self.context.workspace
+            && self.is_directory(path)
+        {
+            let includes =
+                self.arena.alloc_slice_copy(&Vec::from_iter(run.having(Role::Include).map(|glob| glob.text)));
+            let filter = Filter { skip: Skip { hidden: false, ignored: true }, includes, ..Filter::default() };
+            let all = self.filtered(folder.text, filter);
+            let some = self.some_among(all);
+            self.write_path(some, Touch::PATH);
+        }
+    }
+
+    /// A word that names some of the selected files.
+    fn some_among(&mut self, all: Selection<'a>) -> Arg<'a> {
+        self.found_among(Selection { test: Test::All(self.arena.alloc([Test::Unknown, all.test])), ..all })
+    }
+
+    /// Saves each URL in `folder`, under its own name or one that is given with `--output`.
+    fn download(&mut self, run: &Run<'a>, folder: &'a str) {
+        self.write_path(Arg::new(folder), Touch::PATH);
+        let given =
+            run.arguments.options.iter().filter(|option| option.is("--output")).flat_map(|option| option.values);
+        let urls = run.uses.iter().filter(|used| used.slot.role == Role::Host && used.origin != Origin::Implicit);
+        let own = urls.filter_map(|used| saved_name(used.args[0].text));
+        let is_named = run.arguments.has("--output") && !run.arguments.has("--remote-name");
+        for name in given.map(|name| name.text).chain(own.filter(|_| !is_named)) {
+            let file = Arg::new(self.concat(&[folder, "/", name]));
+            if let Some(target) = self.target(file, Touch::PATH) {
+                self.write_content(target, Stream::Text(Unknown::Downloaded.marker()), false);
+            }
         }
     }
 
@@ -264,7 +326,7 @@ impl<'a> Analyser<'a> {
                 (None, Some(filter)) => self.filtered(file.text, filter),
                 (None, None) => return *file,
             };
-            self.found_among(Selection { test: Test::All(self.arena.alloc([Test::Unknown, all.test])), ..all })
+            self.some_among(all)
         });
         let found: Vec<_> = found.collect();
         Stream::Lines(self.arena.alloc_slice_copy(&found))

@@ -27,6 +27,8 @@ pub(crate) enum Key<'a> {
     Directory,
     DirectoryStack,
     Positional,
+    /// The files that a descriptor writes to.
+    Descriptor(u32),
     /// `$0`
     ScriptName,
     /// A fact that an option sets for one invocation.
@@ -221,7 +223,10 @@ impl<'a> Variables<'a> {
                 self.reads.extend((self.loops > 0).then_some((key, previous)));
                 let (old, new) = (self.logged(previous), self.peek(key));
                 let choices = self.union(new.choices, old.choices.iter().copied());
-                self.put(key, Value { choices, exported: old.exported || new.exported, since: new.since });
+                // Logging a value that is unchanged would make every later join look at it again.
+                if !std::ptr::eq(choices, new.choices) || (old.exported && !new.exported) {
+                    self.put(key, Value { choices, exported: old.exported || new.exported, since: new.since });
+                }
             }
         }
     }

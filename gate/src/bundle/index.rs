@@ -10,7 +10,12 @@ use crate::rule::RuleId;
 impl Bundle {
     #[inline]
     pub fn has_rules_under(&self, field: Field) -> bool {
-        self.file.count::<U32>(Section::Index(field, Part::Rules)) > 0
+        self.count_under(field) > 0
+    }
+
+    #[inline]
+    pub fn count_under(&self, field: Field) -> usize {
+        self.file.count::<U32>(Section::Index(field, Part::Rules))
     }
 
     /// About how many rules one call may have to be tested on: those under the most crowded key.

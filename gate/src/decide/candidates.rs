@@ -63,6 +63,12 @@ impl<'a> Scan<'_, 'a> {
             }
         }
         if self.bundle.has_rules_under(Field::Content) {
+            // With its escapes undone, what sed adds differs from its arguments.
+            if invocation.argv.iter().any(|word| word.contains('\\')) {
+                for text in invocation.passed_on().into_iter().flatten() {
+                    self.bundle.candidates(Field::Content, &text, &mut |rule| rules.push(rule))?;
+                }
+            }
             for (text, declared) in self.invocation_content(invocation) {
                 match declared {
                     true => self.look_up(Field::Content, text, &mut rules)?,

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::matcher::Subject;
 use super::scan::{Scan, Tested};
 use crate::action::Kind;
+use crate::analysis::keep;
 use crate::effect::{Invocation, Stream, What};
 use crate::rule::Matcher;
 use crate::secrets;
@@ -34,10 +35,8 @@ impl<'a> Scan<'_, 'a> {
             stdin.map(|stdin| (stdin, false)).into_iter().chain(invocation.inputs.iter().map(|input| (*input, true)))
         {
             match stream {
-                Stream::Inherited => {}
-                Stream::Text(text) => texts.push((text, declared)),
-                Stream::Lines(lines) => texts.extend(lines.iter().map(|line| (line.text, declared))),
                 Stream::File(path) => texts.push((self.file(path), declared)),
+                _ => texts.extend(stream.texts().map(|text| (text, declared))),
             }
         }
         texts
@@ -67,17 +66,26 @@ impl<'a> Scan<'_, 'a> {
             {
                 return Ok(own);
             }
-            if let Some(added) = self.invocation(effect).and_then(added_by_filter) {
-                return Ok(own.max(self.texts(matcher, added.into_iter().map(|text| (text, false)))?));
-            }
         }
-        self.once(&matcher.content, effect.invocation, |this| match this.invocation(effect) {
+        let is_write = matches!(effect.what, What::Write(..));
+        let test = |this: &mut Self| match this.invocation(effect) {
+            Some(invocation) if is_write && let Some(added) = invocation.passed_on() => {
+                let arena = this.arena;
+                let texts = added.into_iter().map(|text| keep(arena, text)).chain(invocation.stdin.texts());
+                this.texts(matcher, texts.map(|text| (text, false)))
+            }
             Some(invocation) => {
                 let texts = this.invocation_content(invocation);
                 this.texts(matcher, texts)
             }
             None => this.texts(matcher, this.tool_content().into_iter().map(|text| (text, false))),
-        })
+        };
+        // A write has an answer of its own, so it is remembered under another address.
+        if is_write {
+            self.once(&matcher.secrets, effect.invocation, test)
+        } else {
+            self.once(&matcher.content, effect.invocation, test)
+        }
     }
 
     fn texts(&mut self, matcher: &'a Matcher, texts: impl IntoIterator<Item = (&'a str, bool)>) -> Tested {
@@ -91,28 +99,6 @@ impl<'a> Scan<'_, 'a> {
             })
         })
     }
-}
-
-/// What a search or a plain edit adds to its input. Its pattern is not written, or forbidden text could not be removed.
-fn added_by_filter<'a>(invocation: &Invocation<'a>) -> Option<Vec<&'a str>> {
-    let added = |script: &'a str| {
-        let substitution = script.strip_prefix('s').and_then(|rest| rest.split_at_checked(1));
-        let (mark, rest) = substitution.or(script.strip_prefix('/').map(|rest| ("/", rest))).unwrap_or(("\n", script));
-        match rest.split(mark).collect::<Vec<_>>()[..] {
-            [_, replacement, "" | "g"] if substitution.is_some() => replacement,
-            [_, "d"] => "",
-            _ => script,
-        }
-    };
-    let mut texts = match invocation.program() {
-        "grep" | "egrep" | "fgrep" => Vec::new(),
-        "sed" | "gsed" => invocation.argv[1..].iter().copied().map(added).collect(),
-        _ => return None,
-    };
-    if let Stream::Text(input) = invocation.stdin {
-        texts.push(input);
-    }
-    Some(texts)
 }
 
 fn strings<'v>(value: &'v Value, found: &mut Vec<&'v str>) {

@@ -147,9 +147,29 @@ impl<'a> Scan<'_, 'a> {
 
     pub fn excused(&mut self, rule: &'a Rule, subject: &Subject<'_, 'a>) -> Tested {
         let pattern = self.pattern;
-        let excused = Truth::any(&rule.unless, |unless| self.whole(unless, subject, Side::Unless));
+        let mut excused = self.any_unless(rule, subject)?;
+        // A rule that knows a file only by the name of a link to it also excuses it by that name.
+        if let Some([real, spelled]) = subject.probe.filter(|_| !rule.unless.is_empty()).and_then(Probe::apart)
+            && rule.matcher.has_evidence()
+            && rule.prompt.is_none()
+            && self.evidence(&rule.matcher, &Subject { probe: Some(&real), ..*subject }, Side::Match(rule))?
+                == Truth::No
+        {
+            excused = excused.max(self.any_unless(rule, &Subject { probe: Some(&spelled), ..*subject })?);
+        }
         self.pattern = pattern;
-        excused
+        Ok(excused)
+    }
+
+    fn any_unless(&mut self, rule: &'a Rule, subject: &Subject<'_, 'a>) -> Tested {
+        Truth::any(&rule.unless, |unless| {
+            let holds = self.whole(unless, subject, Side::Unless)?;
+            Ok(if holds != Truth::No && self.mistakes_program(rule, unless, subject.effect) {
+                Truth::No
+            } else {
+                holds
+            })
+        })
     }
 
     fn key(&mut self, key: Key, matcher: &'a Matcher, subject: &Subject<'_, 'a>, side: Side<'a>) -> Tested {

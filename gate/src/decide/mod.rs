@@ -2,6 +2,8 @@
 
 mod candidates;
 mod content;
+mod links;
+mod look_alike;
 mod matcher;
 mod paths;
 mod probe;
@@ -9,6 +11,7 @@ mod report;
 mod run;
 mod scan;
 mod targets;
+mod walk;
 mod when;
 mod written;
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
+use super::links::KnownLinks;
 use super::matcher::Side;
 use super::probe::{Probe, Span};
 use super::scan::{Scan, Tested};
@@ -14,13 +15,18 @@ use crate::text::{self, ANY, MARKER_LEN, Truth, Unknown};
 
 /// The workspace and the home folder may themselves be reached through a link. Neither moves, so each is asked about once.
 #[derive(Default)]
-pub(super) struct RealAnchors(RefCell<std::collections::BTreeMap<String, Option<String>>>);
+pub(super) struct RealAnchors {
+    folders: RefCell<std::collections::BTreeMap<String, Option<String>>>,
+    pub links: KnownLinks,
+}
 
 impl RealAnchors {
     /// `None` if `folder` is its own real path.
     fn real(&self, folder: &str, host: &dyn Host) -> Option<String> {
-        let known = self.0.borrow().get(folder).cloned();
-        known.unwrap_or_else(|| self.0.borrow_mut().entry(folder.to_owned()).or_insert(host.real_path(folder)).clone())
+        let known = self.folders.borrow().get(folder).cloned();
+        known.unwrap_or_else(|| {
+            self.folders.borrow_mut().entry(folder.to_owned()).or_insert(host.real_path(folder)).clone()
+        })
     }
 }
 
@@ -34,6 +40,7 @@ impl<'a> Scan<'_, 'a> {
                     if probe.may_climb() && !glob.floating { truth.min(Truth::Maybe) } else { truth }
                 }
                 Side::Match(_) if glob.floating && probe.span == Span::ByName => Truth::No,
+                Side::Match(_) if let Some(link) = probe.link => self.names_link(glob, probe, link)?,
                 Side::Match(_) => {
                     let truth = Truth::any(probe.texts(), |text| self.path_glob(glob, text, probe))?;
                     if truth == Truth::Yes { truth } else { truth.max(self.as_given(glob, probe)?) }
@@ -56,6 +63,19 @@ impl<'a> Scan<'_, 'a> {
             !matches!(target.extent, Extent::Path) && self.context.host.kind(target.path) != Some(FileKind::File);
         let below = is_tree.then(|| root.below(&["/", ANY], Span::ByName));
         Truth::all([root].iter().chain(&below), |probe| self.paths(globs, probe, Side::Unless))
+    }
+
+    /// Whether the glob matches because of the link's name. `~/**` says nothing of where a link in the home leads.
+    fn names_link(&self, glob: &PathGlob, probe: &Probe, link: usize) -> Tested {
+        let truth = if glob.pattern.negated { Truth::No } else { self.path_glob(glob, &probe.spelled, probe)? };
+        if truth == Truth::No {
+            return Ok(truth);
+        }
+        let (link, rest) = probe.spelled.split_at(link);
+        let nameless = [link.rsplit_once('/').map_or("", |(folder, _)| folder), "/\u{1}", rest].concat();
+        // A glob that starts anywhere may match further down whatever the name.
+        let is_open = glob.floating && probe.span == Span::Conceivable;
+        Ok(if is_open || self.path_glob(glob, &nameless, probe)? < truth { truth } else { Truth::No })
     }
 
     /// dsh-write-gate matches a tool's relative path as it is given, wherever the session began.

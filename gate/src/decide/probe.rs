@@ -16,6 +16,8 @@ pub(super) struct Probe<'p> {
     /// The length of the part of `spelled` that is the effect's own path.
     pub root: usize,
     pub span: Span,
+    /// For a path that the call reaches by another way: the length of the link's own path, with which `spelled` starts.
+    pub link: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,13 +37,21 @@ impl<'p> Probe<'p> {
             given: target.given,
             root: target.path.len(),
             span: Span::One,
+            link: None,
         }
     }
 
     pub fn below(&self, rest: &[&str], span: Span) -> Probe<'p> {
         let extend = |root: &str| root.trim_end_matches('/').to_owned() + &rest.concat();
         let root = self.spelled.trim_end_matches('/').len();
-        Probe { spelled: extend(&self.spelled).into(), real: self.real.as_deref().map(extend), given: None, root, span }
+        Probe {
+            spelled: extend(&self.spelled).into(),
+            real: self.real.as_deref().map(extend),
+            given: None,
+            root,
+            span,
+            link: None,
+        }
     }
 
     /// The paths that the wildcards after `folder` stand for, each followed by `rest`.
@@ -54,7 +64,21 @@ impl<'p> Probe<'p> {
             given: None,
             root: folder.len(),
             span: Span::ByName,
+            link: None,
         }
+    }
+
+    /// Its real path and its spelled one, each as if it were the only one, if they differ.
+    pub fn apart(&self) -> Option<[Probe<'p>; 2]> {
+        let alone = |path: &str| Probe {
+            root: path.floor_char_boundary(path.len().saturating_sub(self.spelled.len() - self.root)),
+            spelled: path.to_owned().into(),
+            real: None,
+            given: None,
+            span: self.span,
+            link: None,
+        };
+        Some([alone(self.real.as_deref()?), alone(&self.spelled)])
     }
 
     /// Whether a whole name in the effect's path is unknown, and so could be `..`.

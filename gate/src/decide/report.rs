@@ -22,13 +22,20 @@ pub struct EffectReport<'a> {
     /// The program that causes it, or `shell` for a redirection.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<Cow<'a, str>>,
-    /// The part of the command behind it.
+    /// The part of the command behind it. In a list of effects, a long one is given only the first time.
     #[serde(skip_serializing_if = "str::is_empty")]
     pub source: Cow<'a, str>,
 }
 
 pub(super) fn effects<'r>(analysis: &'r Analysis) -> impl Iterator<Item = EffectReport<'r>> {
-    analysis.effects.iter().filter_map(|one| effect(analysis, one))
+    // A long command can have as many effects as words, so repeating it with each would be quadratic.
+    const REPEATED_BYTES: usize = 256;
+    let mut shown = foldhash::HashSet::default();
+    analysis.effects.iter().filter_map(move |one| {
+        let is_repeat = one.source.len() > REPEATED_BYTES && !shown.insert(std::ptr::from_ref(one.source));
+        effect(analysis, one)
+            .map(|report| if is_repeat { EffectReport { source: "".into(), ..report } } else { report })
+    })
 }
 
 pub(super) fn effect<'r>(analysis: &'r Analysis, effect: &'r Effect) -> Option<EffectReport<'r>> {
@@ -45,7 +52,7 @@ pub(super) fn effect<'r>(analysis: &'r Analysis, effect: &'r Effect) -> Option<E
     let below = effect.target().and_then(|target| match target.extent {
         Extent::Path => None,
         Extent::Tree => Some("tree"),
-        Extent::Selected { .. } => Some("some"),
+        Extent::Selected { .. } | Extent::Somewhere => Some("some"),
     });
     let program = invocation.filter(|_| kind != "run").map(|invocation| text::display(invocation.program()));
     let via = if effect.redirect { Some("shell".into()) } else { program };

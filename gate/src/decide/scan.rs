@@ -11,7 +11,7 @@ use super::{Arena, Context};
 use crate::action::Action;
 use crate::analysis::Analysis;
 use crate::bundle::{Bundle, BundleError};
-use crate::effect::{Effect, Invocation, What};
+use crate::effect::{Effect, Extent, Invocation, What};
 use crate::rule::{FailMode, Mode, Rule, RuleId, Verdict};
 use crate::text::{self, Truth};
 use crate::verdict::{Cause, Facts, Finding};
@@ -232,6 +232,10 @@ impl<'s, 'a> Scan<'s, 'a> {
             (_, Some(fact)) if fact != "file.exists" => {
                 (format!("depends on {fact}, which is not known"), "name it in the command, with a literal value")
             }
+            (What::Write(target, _), _) if matches!(target.extent, Extent::Somewhere) => (
+                "unpacks an archive whose files cannot be listed beforehand".into(),
+                "unpack it into a new folder, then copy what is needed",
+            ),
             (What::Read(target) | What::Write(target, _), _)
                 if text::is_known(target.path) && target.is_selection() =>
             {

@@ -1,23 +1,19 @@
 //! Which paths a read or a write is tested on: its own, those below it by name, and the files on disk.
 
-use std::collections::BTreeSet;
-use std::ops::ControlFlow;
-
 use bumpalo::collections::Vec;
 
-use super::matcher::Subject;
 use super::probe::{Probe, Span, real_path};
 use super::scan::{Scan, Tested};
 use crate::bundle::Field;
 use crate::effect::{Extent, Target, What};
-use crate::host::{Descend, FileKind};
+use crate::host::FileKind;
 use crate::rule::RuleId;
-use crate::selection::Selection;
+use crate::selection::{Selection, Test};
 use crate::text::{self, ANY, Truth, Unknown};
 use crate::{path, wildcard};
 
 /// The rest of any path that the selection could hold.
-fn shape(selection: &Selection) -> &'static str {
+pub(super) fn shape(selection: &Selection) -> &'static str {
     if selection.skip.hidden { Unknown::Visible.marker() } else { ANY }
 }
 
@@ -35,6 +31,13 @@ impl<'a> Scan<'_, 'a> {
             Extent::Path => self.test_probe(at, &root, rules, Truth::Yes),
             Extent::Tree => {
                 self.scan_tree(at, target, &root, &Selection::everything(target.path, target.path), true, rules)
+            }
+            Extent::Somewhere => {
+                self.test_probe(at, &root, rules, Truth::Yes)?;
+                self.test_probe(at, &root.below(&["/", ANY], Span::ByName), rules, Truth::Maybe)?;
+                let test = Test::All(&[Test::Unknown, Test::Take(0)]);
+                let some = Selection { test, ..Selection::everything(target.path, target.path) };
+                self.scan_disk(at, &root, &some, false, rules)
             }
             Extent::Selected { selection, whole_trees } => {
                 self.scan_tree(at, target, &root, selection, whole_trees, rules)
@@ -117,87 +120,17 @@ impl<'a> Scan<'_, 'a> {
         if certainty == Truth::No {
             return Ok(());
         }
+        self.test_spelling(at, probe, rules, certainty)?;
+        probe
+            .through(&self.links(at, rules)?)
+            .iter()
+            .try_for_each(|probe| self.test_spelling(at, probe, rules, certainty))
+    }
+
+    fn test_spelling(&mut self, at: usize, probe: &Probe, rules: &[RuleId], certainty: Truth) -> Tested<()> {
         let (general, mut rules) = (rules, Vec::with_capacity_in(rules.len() + 4, self.arena));
         rules.extend_from_slice(general);
         probe.texts().try_for_each(|text| self.look_up(Field::Paths, text, &mut rules))?;
         self.test_all(&mut rules, at, Some(probe), certainty)
     }
-
-    /// Walks the selected files, as far as a rule that has not fired could fire on one.
-    fn scan_disk(
-        &mut self,
-        at: usize,
-        root: &Probe,
-        selection: &Selection,
-        whole_trees: bool,
-        rules: &[RuleId],
-    ) -> Tested<()> {
-        let shape = if whole_trees { ANY } else { shape(selection) };
-        let conceivable = root.below(&["/", shape], Span::Conceivable);
-        let mut candidates = Vec::from_iter_in(rules.iter().copied(), self.arena);
-        conceivable.texts().try_for_each(|text| self.look_up(Field::Paths, text, &mut candidates))?;
-        let mut walk = Walk { at, root, shape, live: BTreeSet::new(), general: rules.to_vec(), witness: None };
-        for id in candidates {
-            walk.live.extend(self.could_fire(id, at, &conceivable)?.then_some(id));
-        }
-        let (mut failure, host, idle) = (Ok(()), self.context.host, walk.live.is_empty());
-        let mut visit = |rest: &str, kind, taken| {
-            self.visit(&mut walk, &text::literal(rest), kind, taken).unwrap_or_else(|error| {
-                failure = Err(error);
-                ControlFlow::Break(())
-            })
-        };
-        let complete = text::is_known(selection.root) && (idle || selection.walk(host, whole_trees, &mut visit));
-        failure?;
-        walk.live
-            .iter()
-            .filter(|_| !complete)
-            .try_for_each(|rule| self.test(*rule, at, Some(&conceivable), Truth::Maybe))
-    }
-
-    fn could_fire(&mut self, id: RuleId, at: usize, probe: &Probe) -> Tested<bool> {
-        let subject = Subject { at, effect: &self.analysis.effects[at], probe: Some(probe) };
-        let (evidence, applies) = self.assess(self.bundle.rule(id)?, &subject)?;
-        Ok(evidence.min(applies) != Truth::No && !self.has_fired(id))
-    }
-
-    fn visit(&mut self, walk: &mut Walk, rest: &str, kind: FileKind, taken: Truth) -> Tested<ControlFlow<(), Descend>> {
-        if taken != Truth::No {
-            let (file, mut met) = (walk.root.below(&[rest], Span::One), walk.general.clone());
-            file.texts().try_for_each(|text| self.bundle.candidates(Field::Paths, text, &mut |rule| met.push(rule)))?;
-            for rule in met {
-                if walk.live.contains(&rule) {
-                    self.test(rule, walk.at, Some(&file), taken)?;
-                    if self.has_fired(rule) {
-                        walk.live.remove(&rule);
-                    }
-                }
-            }
-        }
-        if walk.live.is_empty() {
-            return Ok(ControlFlow::Break(()));
-        }
-        if kind == FileKind::Directory {
-            let inside = walk.root.below(&[rest, "/", walk.shape], Span::Conceivable);
-            for rule in walk.witness.into_iter().chain(walk.live.iter().copied()) {
-                if self.could_fire(rule, walk.at, &inside)? {
-                    walk.witness = Some(rule);
-                    return Ok(ControlFlow::Continue(Descend::Yes));
-                }
-            }
-        }
-        Ok(ControlFlow::Continue(Descend::No))
-    }
-}
-
-struct Walk<'w> {
-    at: usize,
-    root: &'w Probe<'w>,
-    shape: &'static str,
-    /// The rules that could still fire.
-    live: BTreeSet<RuleId>,
-    /// The rules that no index of paths finds.
-    general: std::vec::Vec<RuleId>,
-    /// The rule for whose sake the last folder was entered, which most often wants the next one too.
-    witness: Option<RuleId>,
 }

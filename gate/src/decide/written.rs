@@ -7,7 +7,7 @@ use crate::analysis::Analysis;
 use crate::effect::{Effect, Extent, Target, What};
 use crate::host::{Descend, FileKind, Host};
 use crate::path;
-use crate::selection::Selection;
+use crate::selection::{MAX_WALKED, Selection};
 use crate::text::{self, Piece, Truth};
 
 /// The first of `protected` that is written for certain, or else one that may be.
@@ -33,7 +33,30 @@ pub(super) fn first_written<'p>(
             }
         }
     }
-    possible
+    possible.or_else(|| sought_and_written(analysis, protected).map(|path| (Truth::Maybe, path)))
+}
+
+/// An unknown path is nearly always some output file, and asking about each would teach people to agree unread. It
+/// counts where the same call names a protected path, as in `rm "$(find ~ -name COMMITMENTS.yaml | cut -f1)"`.
+fn sought_and_written<'p>(analysis: &Analysis, protected: &'p [String]) -> Option<&'p str> {
+    let unknown = analysis.effects.iter().filter(|effect| !effect.in_script).filter_map(|effect| match effect.what {
+        What::Write(target, _) if !text::is_known(target.path) => Some(target.path),
+        _ => None,
+    });
+    let unknown = Vec::from_iter(unknown);
+    let is_named = |protected: &str| {
+        let folder = path::parent(protected);
+        let name = path::base_name(if is_anyones(protected) { &folder } else { protected });
+        let mut words = analysis.invocations.iter().flat_map(|invocation| &invocation.argv[1..]);
+        words.any(|word| !word.contains(char::is_whitespace) && word.split(['/', '*', '=']).any(|part| part == name))
+    };
+    let may_be = |protected: &str| unknown.iter().any(|path| text::equals(path, protected) != Truth::No);
+    protected.iter().map(String::as_str).find(|protected| may_be(protected) && is_named(protected))
+}
+
+/// Whether a file's name alone says little: `config.json` could be anyone's.
+fn is_anyones(path: &str) -> bool {
+    path.ends_with(".json") || path.ends_with(".toml")
 }
 
 fn reaches(
@@ -52,20 +75,21 @@ fn reaches(
     match target.extent {
         Extent::Path => Truth::No,
         // Deleting a tree, or changing its modes, does nothing to a file that is not there.
-        Extent::Tree if host.kind(protected).is_none() => Truth::No,
+        Extent::Tree | Extent::Somewhere if host.kind(protected).is_none() => Truth::No,
         // `git restore .` rewrites only the files that differ.
         Extent::Tree if effect.invocation.is_some_and(|at| analysis.invocations[at as usize].program() == "git") => {
             Truth::Maybe
         }
         Extent::Tree => Truth::Yes,
+        Extent::Somewhere => Truth::Maybe,
         Extent::Selected { selection, whole_trees } => selects(selection, whole_trees, rest, host),
     }
 }
 
-/// Whether the known end of a partly unknown path singles `protected` out. A bare `config.json` could be anyone's.
+/// Whether the known end of a partly unknown path singles `protected` out.
 fn points_at(path: &str, protected: &str) -> bool {
     let Some(Piece::Known(end)) = text::pieces(path).last().filter(|_| !text::is_known(path)) else { return false };
-    let telling = end.matches('/').count() > 1 || !(end.ends_with(".json") || end.ends_with(".toml"));
+    let telling = end.matches('/').count() > 1 || !is_anyones(end);
     end.starts_with('/') && telling && text::equals(path, protected) != Truth::No
 }
 
@@ -86,10 +110,15 @@ fn selects(selection: &Selection, whole_trees: bool, rest: &str, host: &dyn Host
     selected = selected.max(selection.judge(rest, kind).0);
     if kind == FileKind::Directory && selected != Truth::Yes {
         let spelled_root = &[selection.spelled_root.trim_end_matches('/'), rest].concat();
-        Selection { spelled_root, root, min_depth: 0, ..*selection }.walk(host, false, &mut |_, _, taken| {
-            selected = selected.max(taken);
-            if selected == Truth::Yes { ControlFlow::Break(()) } else { ControlFlow::Continue(Descend::Yes) }
-        });
+        Selection { spelled_root, root, min_depth: 0, ..*selection }.walk(
+            host,
+            false,
+            MAX_WALKED,
+            &mut |_, _, taken| {
+                selected = selected.max(taken);
+                if selected == Truth::Yes { ControlFlow::Break(()) } else { ControlFlow::Continue(Descend::Yes) }
+            },
+        );
     }
     selected
 }

@@ -11,6 +11,11 @@ pub(super) enum Call {
     DeleteTree,
     Chdir,
     Url,
+    /// A host and a port, as a pair.
+    Address,
+    UnpackInto,
+    /// An archive, then the folder to unpack it in.
+    Unpack,
     /// Writes each argument that is text, as Perl's `unlink`.
     WriteAll,
     /// A path, then a mode.
@@ -40,6 +45,7 @@ pub(super) enum Call {
     Same,
     /// Its arguments, as one path with methods.
     Path,
+    List,
     JoinPaths,
     /// As `JoinPaths`, but a leading slash does not start again.
     JoinSegments,
@@ -72,6 +78,7 @@ pub(super) fn function(language: Language, name: &str) -> Option<Call> {
         Language::JavaScript => javascript(module, name.strip_suffix("Sync").unwrap_or(name)),
         Language::Perl => perl(module, name),
         Language::Ruby => ruby(module, name),
+        Language::Php => php(module, name),
         Language::Awk | Language::Sed => match name {
             "system" => Some(Run),
             "sprintf" => Some(Format),
@@ -94,6 +101,9 @@ fn python(module: &str, name: &str) -> Option<Call> {
         ("os", "truncate" | "utime") | ("shutil", "chown") => Write,
         ("os", "rename" | "renames" | "replace") | ("shutil", "move") => Move,
         ("os", "link" | "symlink") | ("shutil", "copy" | "copy2" | "copyfile" | "copytree") => Copy,
+        ("shutil", "unpack_archive") => Unpack,
+        ("socket", "socket") => Gives(Value::Library("socket")),
+        ("socket", "create_connection" | "connect" | "connect_ex") => Address,
         ("shutil", "rmtree") => DeleteTree,
         ("os" | "contextlib", "chdir") => Chdir,
         ("os", "system" | "popen") | ("pty" | "pexpect", "spawn" | "run") => Run,
@@ -229,6 +239,34 @@ fn ruby(module: &str, name: &str) -> Option<Call> {
     })
 }
 
+fn php(module: &str, name: &str) -> Option<Call> {
+    Some(match (module, name) {
+        ("", "file_get_contents" | "file" | "readfile" | "parse_ini_file" | "show_source" | "highlight_file") => Read,
+        ("", "include" | "include_once" | "require" | "require_once" | "simplexml_load_file") => Read,
+        ("", "file_put_contents" | "unlink" | "mkdir" | "rmdir" | "touch" | "chmod" | "chown") => Write,
+        ("", "fopen" | "gzopen" | "SplFileObject") => Open,
+        ("", "copy" | "link" | "symlink") => Copy,
+        ("", "rename") => Move,
+        ("", "system" | "exec" | "shell_exec" | "passthru" | "popen" | "proc_open") => Run,
+        ("", "pcntl_exec") => Spawn,
+        ("", "curl_init" | "fsockopen" | "get_headers") => Url,
+        ("", "chdir") => Chdir,
+        ("", "eval") => Eval,
+        ("", "array") => List,
+        ("", "realpath" | "trim" | "escapeshellarg" | "escapeshellcmd") => Same,
+        ("", "dirname") => Parent,
+        ("", "basename") => FileName,
+        ("", "glob") => Glob,
+        ("", "sprintf") => Format,
+        ("", "getenv") => Environment,
+        ("", "getcwd") => Gives(HERE),
+        ("", "scandir") => Gives(NAMES),
+        ("", "sys_get_temp_dir") => Gives(Value::Text("/tmp")),
+        ("", "tempnam") => Gives(TEMPORARY),
+        _ => return None,
+    })
+}
+
 /// A method of a path, which is its first argument.
 pub(super) fn path_method(name: &str) -> Option<Call> {
     Some(match name {
@@ -249,9 +287,8 @@ pub(super) fn path_method(name: &str) -> Option<Call> {
 /// A method of any object, such as a data frame, that is known by its name alone.
 pub(super) fn method(name: &str) -> Option<Call> {
     Some(match name {
-        "to_csv" | "to_json" | "to_excel" | "to_parquet" | "to_pickle" | "write_csv" | "savefig" | "extractall" => {
-            Write
-        }
+        "to_csv" | "to_json" | "to_excel" | "to_parquet" | "to_pickle" | "write_csv" | "savefig" => Write,
+        "extractall" | "extractTo" => UnpackInto,
         "strftime" | "hexdigest" => Gives(STAMP),
         _ => return None,
     })
@@ -263,7 +300,7 @@ pub(super) fn constant(name: &str) -> Option<Value<'static>> {
         "sys.executable" => Value::Text("python3"),
         "process.execPath" => Value::Text("node"),
         "os.sep" | "path.sep" => Value::Text("/"),
-        "__dirname" | "Dir.pwd" => HERE,
+        "__dirname" | "__DIR__" | "Dir.pwd" => HERE,
         "Dir.home" => HOME,
         "process.env.HOME" => environment("HOME"),
         "process.env.PWD" => environment("PWD"),
@@ -275,13 +312,13 @@ pub(super) fn constant(name: &str) -> Option<Value<'static>> {
 pub(super) fn arguments_offset(name: &str) -> Option<usize> {
     match name {
         "@ARGV" | "ARGV" | "Deno.args" => Some(0),
-        "sys.argv" | "process.argv" => Some(1),
+        "sys.argv" | "$argv" | "process.argv" => Some(1),
         _ => None,
     }
 }
 
 pub(super) fn is_environment(name: &str) -> bool {
-    matches!(name, "os.environ" | "process.env" | "%ENV" | "ENV" | "ENVIRON")
+    matches!(name, "os.environ" | "process.env" | "%ENV" | "ENV" | "ENVIRON" | "$_ENV" | "$_SERVER")
 }
 
 pub(super) fn environment(name: &str) -> Value<'static> {

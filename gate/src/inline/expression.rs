@@ -6,7 +6,7 @@ use super::function::Body;
 use super::lexer::{Quote, Token};
 use super::reader::Reader;
 use super::value::{Entry, MOST_ITEMS, NUMBER, Value};
-use crate::program::Language::{Awk, JavaScript, Perl, Python, Ruby};
+use crate::program::Language::{Awk, JavaScript, Perl, Php, Python, Ruby};
 
 /// What is between brackets: the arguments of a call, or the items of a list or a map.
 #[derive(Clone, Copy)]
@@ -61,6 +61,12 @@ impl<'a> Reader<'a> {
                 let other = if self.eat(Token::Op(":")) { self.expression() } else { Value::Unknown };
                 either(self, chosen, other)
             }
+            (Php, "as") => {
+                self.advance();
+                let element = self.element(left);
+                self.name().into_iter().for_each(|name| self.bind(name, element));
+                left
+            }
             (_, "as") => {
                 self.advance();
                 self.name().filter(|_| self.language == Python).into_iter().for_each(|name| self.bind(name, left));
@@ -89,7 +95,7 @@ impl<'a> Reader<'a> {
             let joins = match (self.language, self.token) {
                 (Python, Token::Quoted(..)) | (Awk, Token::Quoted(..) | Token::Number(_) | Token::Op("(")) => true,
                 (Awk, Token::Name(name)) if !self.is_keyword(name) => true,
-                (Perl, Token::Op(".")) | (_, Token::Op("+" | "-")) => self.advance() == Token::Op("."),
+                (Perl | Php, Token::Op(".")) | (_, Token::Op("+" | "-")) => self.advance() == Token::Op("."),
                 _ => return value,
             };
             let right = self.product();
@@ -145,15 +151,15 @@ impl<'a> Reader<'a> {
         loop {
             match (self.language, self.token) {
                 (Python | JavaScript | Ruby, Token::Op("." | "?."))
-                | (Perl, Token::Op("->"))
-                | (Perl | Ruby, Token::Op("::")) => {
+                | (Perl | Php, Token::Op("->"))
+                | (Perl | Ruby | Php, Token::Op("::")) => {
                     self.advance();
                     let Some(name) = self.name() else { continue };
                     (value, place) = self.after_dot(value, place, name);
                 }
                 (Awk, Token::Op("(")) if place.is_none() => return value,
                 (_, Token::Op("(")) => (value, place) = (self.call(value), None),
-                (Perl | Ruby, _) if self.is_bare_call(value) => (value, place) = (self.call(value), None),
+                (Perl | Ruby | Php, _) if self.is_bare_call(value) => (value, place) = (self.call(value), None),
                 (_, Token::Op(bracket @ ("[" | "{")))
                     if bracket == "[" || (self.language == Perl && place.is_some_and(|name| name.starts_with('$'))) =>
                 {
@@ -340,7 +346,9 @@ impl<'a> Reader<'a> {
                 self.literal(quote, body)
             }
             (JavaScript, Token::Op("(") | Token::Name(_)) if self.is_arrow() => self.arrow(),
-            (_, Token::Op(bracket @ ("(" | "[" | "{"))) if bracket != "{" || !matches!(self.language, Awk | Perl) => {
+            (_, Token::Op(bracket @ ("(" | "[" | "{")))
+                if bracket != "{" || !matches!(self.language, Awk | Perl | Php) =>
+            {
                 self.advance();
                 match self.items(true) {
                     Items { named: named @ [_, ..], .. } => Value::Map(named),
@@ -348,7 +356,7 @@ impl<'a> Reader<'a> {
                     items => Value::List(items.given),
                 }
             }
-            (JavaScript, Token::Name("function")) => {
+            (JavaScript | Php, Token::Name("function")) => {
                 self.advance();
                 let (name, parameters) = (self.name(), self.parameters());
                 while !matches!(self.token, Token::Op("{") | Token::End) {

@@ -1,6 +1,6 @@
 //! Tokens. The languages differ here mostly in what is a string and what is a comment.
 
-use crate::program::Language::{self, Awk, JavaScript, Perl, Python, Ruby};
+use crate::program::Language::{self, Awk, JavaScript, Perl, Php, Python, Ruby};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
@@ -94,15 +94,15 @@ impl<'a> Lexer<'a> {
                 }
                 (_, [b'\\', b'\n', ..]) => 2,
                 (_, [b'\\', b'\r', b'\n', ..]) => 3,
-                (JavaScript, [b'/', b'*', ..]) => self.rest[2..].find("*/").map_or(self.rest.len(), |at| at + 4),
-                (JavaScript, [b'/', b'/', ..]) | (Python | Perl | Ruby | Awk, [b'#', ..]) => line_end(),
+                (JavaScript | Php, [b'/', b'*', ..]) => self.rest[2..].find("*/").map_or(self.rest.len(), |at| at + 4),
+                (JavaScript | Php, [b'/', b'/', ..]) | (Python | Perl | Ruby | Php | Awk, [b'#', ..]) => line_end(),
                 _ => break,
             };
             self.take(len);
         }
         let ends_statement = || match self.language {
             Python => self.brackets == 0,
-            Perl => false,
+            Perl | Php => false,
             Awk => self.after_value,
             _ => self.after_value && !self.rest.starts_with(['.', '+', '?', '|', '&']),
         };
@@ -116,14 +116,14 @@ impl<'a> Lexer<'a> {
             (_, []) => return Token::End,
             (_, [b'0'..=b'9', ..]) => return Token::Number(self.take(name_from(0))),
             (_, &[first, ..]) if is_name_byte(first) => return self.word(name_from(0)),
-            (Perl | Ruby, [b'\'', ..]) => return self.quoted(Quote::Raw),
-            (Perl | Ruby, [b'"', ..]) | (JavaScript, [b'`', ..]) => return self.quoted(Quote::Template),
-            (Perl | Ruby, [b'`', ..]) => return self.quoted(Quote::Command),
+            (Perl | Ruby | Php, [b'\'', ..]) => return self.quoted(Quote::Raw),
+            (Perl | Ruby | Php, [b'"', ..]) | (JavaScript, [b'`', ..]) => return self.quoted(Quote::Template),
+            (Perl | Ruby | Php, [b'`', ..]) => return self.quoted(Quote::Command),
             (_, [b'"' | b'\'', ..]) => return self.quoted(Quote::Plain),
             (JavaScript | Perl | Ruby | Awk, [b'/', ..]) if !self.after_value => return self.quoted(Quote::Regex),
             // `$#list`, `$'` and `$/` begin no comment, string or pattern.
             (Perl | Ruby, [b'$', b'#' | b'\'' | b'"' | b'`' | b'/', ..]) => return Token::Name(self.take(2)),
-            (Perl | Ruby, [b'$' | b'@', ..]) | (JavaScript | Awk, [b'$', ..]) => {
+            (Perl | Ruby, [b'$' | b'@', ..]) | (JavaScript | Php | Awk, [b'$', ..]) => {
                 return Token::Name(self.take(name_from(1)));
             }
             (Ruby, [b'%', kind @ (b'w' | b'W' | b'q' | b'Q' | b'x' | b'r'), b'(' | b'[' | b'{', ..]) => {
@@ -138,6 +138,10 @@ impl<'a> Lexer<'a> {
             (Perl | Ruby, [b'<', b'<', b'~' | b'"' | b'\'' | b'-' | b'A'..=b'Z', ..])
                 if self.after_heredoc.is_none() =>
             {
+                return self.heredoc();
+            }
+            (Php, [b'<', b'<', b'<', ..]) if self.after_heredoc.is_none() => {
+                self.take(1);
                 return self.heredoc();
             }
             (Ruby, &[b':', next, ..]) if is_start(next) => {
@@ -196,7 +200,7 @@ impl<'a> Lexer<'a> {
         let opening = self.take(if is_triple { 3 } else { 1 }).as_bytes();
         let Some(&open) = opening.first() else { return Token::End };
         let close = b"([{<".iter().position(|&bracket| bracket == open).map_or(open, |index| b")]}>"[index]);
-        let is_one_line = !is_triple && open != b'`' && !matches!(self.language, Perl | Ruby);
+        let is_one_line = !is_triple && open != b'`' && !matches!(self.language, Perl | Ruby | Php);
         let embeds = match (self.language, quote) {
             (JavaScript, Quote::Template) => Some(b'$'),
             (Ruby, Quote::Template | Quote::Command) => Some(b'#'),
@@ -237,8 +241,11 @@ impl<'a> Lexer<'a> {
         }
         self.rest = after.strip_prefix(['"', '\'']).unwrap_or(after);
         let below = after.split_once('\n').map_or("", |(_, below)| below);
-        let len = below.split_inclusive('\n').take_while(|line| line.trim() != name).map(str::len).sum();
-        self.after_heredoc = Some(below[len..].split_once('\n').map_or("", |(_, rest)| rest));
+        // In PHP the statement goes on after the closing name.
+        let goes_on: &[char] = if self.language == Php { &[';', ')', ','] } else { &[] };
+        let is_end = |line: &str| line.trim().split(goes_on).next() == Some(name);
+        let len = below.split_inclusive('\n').take_while(|line| !is_end(line)).map(str::len).sum();
+        self.after_heredoc = Some(below[len..].trim_start().get(name.len()..).unwrap_or_default());
         Token::Quoted(if head.starts_with('\'') { Quote::Raw } else { Quote::Template }, &below[..len])
     }
 }

@@ -1,6 +1,6 @@
 //! What code in another language does, as far as its literals tell.
 //!
-//! One tolerant reader serves Python, JavaScript, Perl, Ruby and awk. [`lexer`] knows their strings and comments,
+//! One tolerant reader serves Python, JavaScript, Perl, Ruby, PHP and awk. [`lexer`] knows their strings and comments,
 //! the [`reader`] follows values through variables, loops and functions, and the tables in [`calls`] say
 //! which calls touch files, processes and hosts. sed has no expressions, and a small reader of its own.
 
@@ -26,8 +26,16 @@ pub enum Deed {
     Write(String),
     DeleteTree(String),
     ReadTree(String),
-    Copy { from: String, to: String },
-    Move { from: String, to: String },
+    /// Unpacks an archive into this folder.
+    Unpack(String),
+    Copy {
+        from: String,
+        to: String,
+    },
+    Move {
+        from: String,
+        to: String,
+    },
     Chdir(String),
     Argv(Vec<String>),
     Shell(String),
@@ -41,10 +49,15 @@ pub enum Deed {
 pub fn deeds(language: Language, code: &str, arguments: &[&str]) -> Vec<Deed> {
     let code = code.trim_start_matches('\u{FEFF}');
     match language {
-        Language::Sed => sed::deeds(code),
+        Language::Sed => sed::read(code).deeds,
         Language::Awk if !awk_may_act(code) => Vec::new(),
         _ => reader::Reader::new(&bumpalo::Bump::new(), language, code, arguments).deeds(),
     }
+}
+
+/// The texts that a sed script may add to its input.
+pub(crate) fn sed_additions(script: &str) -> Vec<String> {
+    sed::read(script).additions.into_iter().map(sed::unescaped).collect()
 }
 
 /// Most awk programs only print.

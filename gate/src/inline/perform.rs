@@ -6,7 +6,7 @@ use super::expression::Items;
 use super::lexer::{Lexer, Token};
 use super::reader::Reader;
 use super::value::{Entry, MOST_ITEMS, NUMBER, Value};
-use crate::program::Language::{JavaScript, Perl, Python, Ruby};
+use crate::program::Language::{JavaScript, Perl, Php, Python, Ruby};
 use crate::text::{self, ANY, Unknown};
 
 /// The names under which a call's first and second arguments may be given.
@@ -27,7 +27,7 @@ const KEYWORDS: [&[&str]; 2] = [
         "filepath_or_buffer",
         "path_or_buf",
     ],
-    &["mode", "dst", "flags", "url", "default", "filename", "target"],
+    &["mode", "dst", "flags", "url", "default", "filename", "target", "extract_dir"],
 ];
 
 #[derive(Clone, Copy)]
@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
     pub(super) fn record(&mut self, value: Value<'a>, deed: fn(String) -> Deed) {
         self.acts += 1;
         for text in value.choices().filter_map(Value::telling) {
-            if self.spend(8 + text.len() / 4) {
+            if self.spend(8 + text.len() / 4) && !text.starts_with("php://") {
                 self.deeds.push(match deed(text.into()) {
                     // Readers of files often take URLs too.
                     Deed::Read(url) if url.starts_with("http://") || url.starts_with("https://") => Deed::Url(url),
@@ -149,6 +149,14 @@ impl<'a> Reader<'a> {
             Call::DeleteTree => self.record_all(first, Deed::DeleteTree),
             Call::Chdir => self.record(first, Deed::Chdir),
             Call::Url => self.record(first, Deed::Url),
+            Call::Address => {
+                first.choices().for_each(|pair| self.record(*pair.items().first().unwrap_or(&pair), Deed::Url))
+            }
+            Call::UnpackInto => self.record(arguments.at(0).unwrap_or(Value::Text(".")), Deed::Unpack),
+            Call::Unpack => {
+                self.record(first, Deed::Read);
+                self.record(arguments.at(1).unwrap_or(Value::Text(".")), Deed::Unpack);
+            }
             Call::Request => self.record(second, Deed::Url),
             Call::Download => {
                 self.record(first, Deed::Url);
@@ -174,6 +182,7 @@ impl<'a> Reader<'a> {
         let others = given.get(1..).unwrap_or_default();
         match call {
             Call::Gives(value) => value,
+            Call::List => self.list(given.iter().copied()),
             Call::Path => self.path(given),
             Call::JoinPaths => self.join_paths(given),
             Call::JoinSegments => self.join(given, "/"),
@@ -290,6 +299,7 @@ impl<'a> Reader<'a> {
             (Call::Spawn, _, &[Value::List(rest), ..]) => [&[first], rest].concat(),
             (Call::Spawn, ..) if let Some(rest) = arguments.option("args") => [&[first], rest.items()].concat(),
             (_, Value::List(words), _) => words.into(),
+            (Call::Run, ..) if self.language == Php => vec![first],
             (Call::Run, ..)
                 if matches!(self.language, Python | JavaScript) && !others.iter().any(|word| word.is_textual()) =>
             {

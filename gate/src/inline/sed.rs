@@ -1,9 +1,15 @@
-//! The files and commands that a sed script names.
+//! The files and commands that a sed script names, and the text that it adds.
 
 use super::Deed;
 
-pub(super) fn deeds(script: &str) -> Vec<Deed> {
-    let (mut deeds, mut rest) = (Vec::new(), script);
+pub(super) struct Script<'a> {
+    pub deeds: Vec<Deed>,
+    /// With their escapes.
+    pub additions: Vec<&'a str>,
+}
+
+pub(super) fn read(script: &str) -> Script<'_> {
+    let (mut deeds, mut additions, mut rest) = (Vec::new(), Vec::new(), script);
     while let Some(command) = rest.chars().next() {
         rest = &rest[command.len_utf8()..];
         let deed: fn(String) -> Deed = match command {
@@ -12,14 +18,21 @@ pub(super) fn deeds(script: &str) -> Vec<Deed> {
             'e' => Deed::Shell,
             's' => {
                 let (replacement, after) = two_parts(rest, true);
+                additions.push(replacement);
                 let flags = after.find(|c: char| !c.is_ascii_alphanumeric() || c == 'w').unwrap_or(after.len());
                 let next = after[flags..].trim_start_matches([' ', '\t', '\r']).chars().next();
                 if next.is_some_and(|c| c.is_ascii() && !"w;}#\n".contains(c) && !c.is_ascii_alphabetic()) {
                     break;
                 }
                 // With `e` the line is run, once the replacement is in it.
-                deeds.extend(after[..flags].contains('e').then(|| Deed::Shell(replaced_line(replacement))));
+                deeds.extend(after[..flags].contains('e').then(|| Deed::Shell(unescaped(replacement))));
                 rest = &after[flags..];
+                continue;
+            }
+            'a' | 'i' | 'c' => {
+                let (text, after) = delimited(rest, '\n', false);
+                additions.push(text.trim_start().trim_start_matches('\\').trim_start());
+                rest = after;
                 continue;
             }
             // sed refuses the whole script, having only made the files named so far.
@@ -35,7 +48,9 @@ pub(super) fn deeds(script: &str) -> Vec<Deed> {
         );
         rest = after;
     }
-    deeds
+    // What was not understood may be another sed's syntax.
+    additions.push(rest);
+    Script { deeds, additions }
 }
 
 /// What follows an address, or a command that touches nothing.
@@ -44,7 +59,6 @@ fn after_other(command: char, rest: &str) -> &str {
         '/' => delimited(rest, '/', true).1,
         '\\' => rest.chars().next().map_or("", |delimiter| delimited(&rest[delimiter.len_utf8()..], delimiter, true).1),
         'y' => two_parts(rest, false).1,
-        'a' | 'i' | 'c' => delimited(rest, '\n', false).1,
         '#' => rest.trim_start_matches(|c| c != '\n'),
         ':' | 'b' | 't' | 'T' => rest.trim_start_matches(|c| !matches!(c, '\n' | ';')),
         _ => rest,
@@ -80,11 +94,12 @@ fn is_whole_class(members: &str) -> bool {
     !ends_name && !matches!(members, "" | "^")
 }
 
-fn replaced_line(replacement: &str) -> String {
+pub(super) fn unescaped(replacement: &str) -> String {
     let (mut line, mut chars) = (String::new(), replacement.chars());
     while let Some(c) = chars.next() {
         match (c, if c == '\\' { chars.next() } else { None }) {
             ('&', _) | (_, Some('0'..='9')) => line.push_str(crate::text::ANY),
+            (_, Some('n')) => line.push('\n'),
             (_, Some(c)) | (c, None) => line.push(c),
         }
     }

@@ -6,7 +6,7 @@ use super::function::Body;
 use super::lexer::Token;
 use super::reader::Reader;
 use super::value::{MOST_ITEMS, Value};
-use crate::program::Language::{Awk, JavaScript, Perl, Python, Ruby};
+use crate::program::Language::{Awk, JavaScript, Perl, Php, Python, Ruby};
 
 /// Each branch can double the values of a variable that gathers output. Past this many, it keeps the newest.
 const MOST_MERGED: usize = 12;
@@ -30,13 +30,15 @@ impl<'a> Reader<'a> {
             (Python, Token::Name("import" | "from")) | (JavaScript, Token::Name("import")) if self.import() => {}
             (Python | Ruby, Token::Name("def")) => self.definition(),
             (Python, Token::Name("if" | "elif" | "else" | "while" | "for" | "except" | "case")) => self.branch(),
+            // Its variable is bound where `as` is read.
+            (Php, Token::Name("foreach")) => _ = self.advance(),
             (_, Token::Name("for" | "foreach")) => _ = self.loop_header(),
             (_, Token::Name("return")) => {
                 self.advance();
                 let value = self.expression();
                 self.returned.push(value);
             }
-            (JavaScript | Perl | Awk, Token::Op("{")) => self.block(Body::Braces),
+            (JavaScript | Perl | Php | Awk, Token::Op("{")) => self.block(Body::Braces),
             (JavaScript | Perl, Token::Name("const" | "let" | "var" | "my" | "our")) => {
                 self.advance();
                 self.declaration();

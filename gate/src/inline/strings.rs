@@ -3,7 +3,7 @@
 use super::lexer::{Lexer, Quote, Token, is_name_byte, span};
 use super::reader::Reader;
 use super::value::{Entry, MOST_ITEMS, Value};
-use crate::program::Language::{JavaScript, Perl, Python, Ruby};
+use crate::program::Language::{JavaScript, Perl, Php, Python, Ruby};
 use crate::text::ANY;
 
 /// Longer text is a document rather than a path or a command, and building it has a budget of its own.
@@ -64,9 +64,11 @@ impl<'a> Reader<'a> {
                     (start, at) = (at + 2, at + 2);
                     continue;
                 }
-                (Python, [b'{', ..]) => braced(&body[at..], 1),
+                (Python, [b'{', ..]) | (Php, [b'{', b'$', ..]) => braced(&body[at..], 1),
                 (JavaScript | Perl, [b'$', b'{', ..]) | (Ruby, [b'#', b'{', ..]) => braced(&body[at..], 2),
-                (Perl, &[b'$' | b'@', next, ..]) if is_name_byte(next) => perl_variable(&body[at..]),
+                (Perl, &[b'$' | b'@', next, ..]) | (Php, &[b'$', next, ..]) if is_name_byte(next) => {
+                    perl_variable(&body[at..])
+                }
                 (_, rest) => {
                     at += if rest[0] == b'\\' && self.language != Python { 2 } else { 1 };
                     continue;

@@ -7,6 +7,7 @@ fn summary(language: Language, code: &str) -> String {
         Deed::Write(path) => format!("write {path}"),
         Deed::DeleteTree(path) => format!("delete-tree {path}"),
         Deed::ReadTree(path) => format!("read-tree {path}"),
+        Deed::Unpack(path) => format!("unpack {path}"),
         Deed::Copy { from, to } => format!("copy {from} {to}"),
         Deed::Move { from, to } => format!("move {from} {to}"),
         Deed::Chdir(path) => format!("chdir {path}"),
@@ -56,6 +57,8 @@ const PYTHON: &[(&str, &str)] = &[
     ("import pandas as pd\ndf = pd.read_csv('https://a/x')\ndf.to_csv('b')", "url https://a/x | write b"),
     ("from dotenv import load_dotenv; load_dotenv(override=True)", "read .env"),
     ("s = requests.Session(); s.post(url='https://a'); d.get('b')", "url https://a"),
+    ("tarfile.open('a').extractall('b'); shutil.unpack_archive('c')", "read a | unpack b | read c | unpack ."),
+    ("s = socket.socket(); s.connect(('a', 80))", "url a"),
     ("exec(\"__import__('os').chdir('a')\")", "chdir a"),
 ];
 
@@ -126,6 +129,23 @@ const RUBY: &[(&str, &str)] = &[
     ),
 ];
 
+const PHP: &[(&str, &str)] = &[
+    ("echo file_get_contents('.env'); print_r(@parse_ini_file(__DIR__ . \"/a\"));", "read .env | read ./a"),
+    (
+        "<?php // unlink('a')\n$d = getenv('HOME'); # system('x')\nfile_put_contents(\"$d/b\", 'unlink(1)'); fopen(\"{$d}/c\", 'a');",
+        "write ~/b | write ~/c",
+    ),
+    ("foreach (array('a', 'b') as $f) { unlink($f); } require 'c';", "write a | write b | read c"),
+    (
+        "function sh($c) { exec($c, $out); } sh('git log'); echo `id`; popen('ls', 'r');",
+        "shell git log | shell id | shell ls",
+    ),
+    (
+        "file_put_contents('php://stderr', <<<E\nunlink('a');\nE); copy($argv[1], 'b'); file('https://c');",
+        "copy one b | url https://c",
+    ),
+];
+
 const AWK: &[(&str, &str)] = &[
     ("$1 > \"a\" { print ($2 > \"b\"), \"c > d\" } /x|y/ { print $1 }", ""),
     (
@@ -151,11 +171,12 @@ const SED: &[(&str, &str)] = &[
     ),
 ];
 
-const CASES: [(Language, &[(&str, &str)]); 6] = [
+const CASES: [(Language, &[(&str, &str)]); 7] = [
     (Language::Python, PYTHON),
     (Language::JavaScript, JAVASCRIPT),
     (Language::Perl, PERL),
     (Language::Ruby, RUBY),
+    (Language::Php, PHP),
     (Language::Awk, AWK),
     (Language::Sed, SED),
 ];

@@ -161,7 +161,9 @@ impl<'a> Sorter<'a> {
         let mut slots: Option<&[Slot]> = None;
         while let [arg, rest @ ..] = self.rest {
             self.rest = rest;
-            if open && arg.text == "--" {
+            if open && arg.text == "--" && self.commands.last().is_some_and(|last| last.option("--").is_some()) {
+                self.option("--", None, None);
+            } else if open && arg.text == "--" {
                 (open, after_dashes, may_be_value) = (false, true, false);
                 self.flag("--", None);
             } else if open
@@ -361,7 +363,7 @@ impl<'a> Sorter<'a> {
             let is_given = |spellings: &str| {
                 self.options.iter().any(|option| !option.global && spellings.split(' ').any(|name| option.is(name)))
             };
-            if given.split(", ").all(is_given) {
+            if given.is_empty() || given.split(", ").all(is_given) {
                 for name in implied {
                     self.flag(name, self.lookup(name));
                 }

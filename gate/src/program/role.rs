@@ -11,6 +11,7 @@ pub enum Language {
     JavaScript,
     Perl,
     Ruby,
+    Php,
     Awk,
     Sed,
 }
@@ -19,6 +20,8 @@ pub enum Language {
 pub enum Role {
     /// Data, or a path that is only listed or tested.
     Text,
+    /// Text that does not reach its output, such as a search pattern or a password.
+    Unprinted,
     Read,
     Write,
     /// Removed: a write that does not follow a final link.
@@ -35,6 +38,12 @@ pub enum Role {
     Destination,
     /// A directory that receives them.
     Into,
+    /// A directory in which each URL is saved under its own name.
+    Download,
+    /// An archive that is unpacked into the `into` directory, or else the working one.
+    Archive,
+    /// A name in that archive, or a glob on them. Only these are unpacked.
+    Member,
     /// The directory that it works in.
     Directory,
     /// Text, or a file to read after `@` or `<`: `@body.json`, `field=@file`.
@@ -53,6 +62,10 @@ pub enum Role {
     Host,
     /// A URL, if it has a scheme; else text, such as a package's name.
     Url,
+    /// A database's name, which may come with its host: a URL, `host:port/name` or `host=… dbname=…`.
+    Connection,
+    /// A database's file. It is read, and written if the `input` may change it.
+    Database,
     /// A container image; its registry is reached.
     Image,
     /// A Go module's path, whose first name is a host if it has a dot.
@@ -99,8 +112,9 @@ pub enum Role {
     Set(String),
 }
 
-const NAMES: [(&str, Role); 49] = [
+const NAMES: [(&str, Role); 57] = [
     ("text", Role::Text),
+    ("unprinted", Role::Unprinted),
     ("read", Role::Read),
     ("write", Role::Write),
     ("delete", Role::Delete),
@@ -110,6 +124,9 @@ const NAMES: [(&str, Role); 49] = [
     ("link", Role::Link),
     ("destination", Role::Destination),
     ("into", Role::Into),
+    ("download", Role::Download),
+    ("archive", Role::Archive),
+    ("member", Role::Member),
     ("directory", Role::Directory),
     ("data", Role::Data),
     ("source", Role::Source),
@@ -119,6 +136,8 @@ const NAMES: [(&str, Role); 49] = [
     ("glob", Role::Glob),
     ("host", Role::Host),
     ("url", Role::Url),
+    ("connection", Role::Connection),
+    ("database", Role::Database),
     ("image", Role::Image),
     ("module", Role::Module),
     ("route", Role::Route),
@@ -141,12 +160,14 @@ const NAMES: [(&str, Role); 49] = [
     ("javascript", Role::Code(Language::JavaScript)),
     ("perl", Role::Code(Language::Perl)),
     ("ruby", Role::Code(Language::Ruby)),
+    ("php", Role::Code(Language::Php)),
     ("awk", Role::Code(Language::Awk)),
     ("sed", Role::Code(Language::Sed)),
     ("python-file", Role::CodeFile(Language::Python)),
     ("javascript-file", Role::CodeFile(Language::JavaScript)),
     ("perl-file", Role::CodeFile(Language::Perl)),
     ("ruby-file", Role::CodeFile(Language::Ruby)),
+    ("php-file", Role::CodeFile(Language::Php)),
     ("awk-file", Role::CodeFile(Language::Awk)),
     ("sed-file", Role::CodeFile(Language::Sed)),
 ];

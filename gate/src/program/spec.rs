@@ -152,6 +152,8 @@ pub enum Prints {
     Input,
     /// Some of the lines of its input, in any order.
     Lines,
+    /// Its input, changed, and perhaps text from its arguments.
+    Edited,
     /// Paths of the files that it reads, a line each, as `grep -l` does.
     Files,
 }
