@@ -30,6 +30,8 @@ fn each_construct_matches_what_the_reference_says() {
         ),
         ("tool -rf", &["tool -r -f", "tool -fr"], &["tool -r"]),
         ("tool -force", &["tool a -force"], &["tool -f"]),
+        ("clang -arch_only", &["clang a.c -arch_only"], &["clang -arch arm64 a.c"]),
+        ("gcc -B/tmp*", &["gcc -B/tmp/x a.c"], &["gcc -B/usr a.c"]),
         ("sudo rm -rf", &["sudo -u root rm -f a -r"], &["sudo rm -r a", "rm -rf a"]),
         (
             "python x.py flush --env prod",

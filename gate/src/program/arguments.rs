@@ -271,7 +271,13 @@ impl<'a> Sorter<'a> {
             _ => {
                 // A program that the table lacks may spell its long options with one dash.
                 let whole = self.commands.is_empty() && self.option(name, None, attached);
-                self.cluster(&word[1..]) || whole
+                let first = self.options.len();
+                let guesses = self.cluster(&word[1..]);
+                // So may one that it has, where the table lacks some of the letters: `clang -arch_only`.
+                if !self.commands.is_empty() && self.options[first..].iter().any(|option| option.spec.is_none()) {
+                    self.option(name, None, attached);
+                }
+                guesses || whole
             }
         }
     }
