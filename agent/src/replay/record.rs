@@ -79,7 +79,14 @@ impl Hider<'_> {
                 items.iter_mut().for_each(|item| self.hide(key, item));
                 self.has_changed |= mask_words(items);
             }
-            Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| self.hide(key, field)),
+            Value::Object(fields) => {
+                for (key, mut field) in std::mem::take(fields) {
+                    self.hide(&key, &mut field);
+                    let masked = self.masker.mask(&key);
+                    self.has_changed |= masked != key;
+                    fields.insert(masked.into_owned(), field);
+                }
+            }
             _ => {}
         }
     }

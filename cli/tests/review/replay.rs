@@ -64,7 +64,12 @@ fn when_asked_every_call_is_logged_whole_with_its_branch_and_without_its_secrets
     hook(&user, "Write", json!({"file_path": "a", "content": format!("{} TODO", "b ".repeat(3000))}));
     hook(&user, "Write", json!({"file_path": "sub/huge", "content": "c ".repeat(300_000)}));
     user.call("claude", "DB_PASSWORD=Winter2031! ./run");
-    hook(&user, "mcp__db__open", json!({"password": "Winter2031!", "argv": ["--password", "Winter2031!"]}));
+    let pools = json!({"postgres://app:Winter2031!@db/app": 4});
+    hook(
+        &user,
+        "mcp__db__open",
+        json!({"password": "Winter2031!", "argv": ["--password", "Winter2031!"], "pools": pools}),
+    );
     let log = user.expect(0, "events --json").out;
     assert!(!log.contains("Winter2031") && log.len() < 50_000, "{log}");
     let expected = ["in-sub allow block 1", "no-ls allow block 1", "no-todo allow warn 1", "on-main allow ask 1"];
