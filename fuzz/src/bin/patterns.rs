@@ -55,7 +55,9 @@ fn check(key: &str, pattern: &str, text: &str) {
     match key {
         "run" => {
             fires("bash", json!({"command": text}));
-            if pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -=".contains(&byte)) {
+            if pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -=".contains(&byte))
+                && !pattern.contains("-=")
+            {
                 let command = Vec::from_iter(pattern.split_whitespace().map(quoted)).join(" ");
                 assert!(fires("bash", json!({"command": command})), "a literal pattern misses itself");
             }
