@@ -159,6 +159,7 @@ impl Record {
         let lines = working.map(|argv| argv.join(" ")).chain([arguments.to_owned()]);
         let files = read.into_iter().map(|path| (path, false)).chain(written.into_iter().map(|path| (path, true)));
         let files = files.filter(|(path, _)| path.len() <= 1024).take(MAX_FILES);
+        let files = files.map(|(path, is_written)| (mask(&path).into_owned(), is_written));
         Record {
             call,
             runs: busy.iter().flat_map(|argv| names_of(argv, mask)).collect(),

@@ -220,7 +220,10 @@ fn the_ring_keeps_the_latest_calls_within_its_size_and_no_secret() {
     (0..calls).for_each(|n| run(&agent.own, &format!("tool{n} go"), Outcome::Succeeded, &filler));
     let found = |n: usize| agent.verdict("x", "tested", &format!("tool{n} go"));
     assert_eq!([0, calls / 4, calls / 2, calls - 1, calls].map(found), [MISS, HIT, HIT, HIT, MISS]);
+    let read = vec![format!("/cache/{secret}/a")];
+    Index::add(&agent.own, Deed { read, ..deed("read", Outcome::Succeeded, "") }).unwrap();
     let ring = fs::read(agent.folder.path().join("own.calls")).unwrap();
+    assert!(memchr::memmem::find(&ring, b"a1B2c3").is_none());
     assert!(ring.len() <= 32 << 20 && memchr::memmem::find(&ring, b"a1b2c3").is_none());
 }
 
