@@ -86,8 +86,9 @@ fn check(harness: usize, payloads: &[u8]) {
     }
 }
 
+/// The evidence index keeps its words in lower case.
 fn holds_secret(bytes: &[u8]) -> bool {
-    memchr::memmem::find(bytes, SECRET.as_bytes()).is_some()
+    [SECRET, &SECRET.to_lowercase()].iter().any(|secret| memchr::memmem::find(bytes, secret.as_bytes()).is_some())
 }
 
 /// What the harness itself names, such as a session or a folder, is kept as it is.
