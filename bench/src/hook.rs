@@ -1,6 +1,8 @@
 //! The whole hook process, from start to exit, against `/bin/true` and runok.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -14,6 +16,8 @@ use crate::timing::race;
 use crate::{Bench, child, compile, repository};
 
 const BUDGET: Duration = Duration::from_secs(2);
+
+const RESTARTED: &str = ", as after a restart";
 
 const ALLOWED: &str = "cd src && cat main.rs | head -20 && git status --short";
 /// Every policy here has a rule that forbids this, of its own kind.
@@ -33,10 +37,30 @@ fn patterns(bench: &Bench, kind: Kind, count: usize) -> Vec<String> {
     patterns
 }
 
+/// A fresh copy. How a program came into the page cache decides how large its pieces are there, and so how fast it starts.
+fn installed(bench: &Bench, program: &Path) -> Result<PathBuf> {
+    let copy = bench.path("installed").join(program.file_name().context("the program has no name")?);
+    if !copy.exists() {
+        fs::create_dir_all(bench.path("installed"))?;
+        fs::copy(program, &copy)?;
+    }
+    Ok(copy)
+}
+
+/// As after a restart: the next run reads from disk just the pages that it uses.
+fn drop_from_cache(command: &Command) -> Result<()> {
+    let program = File::open(command.get_program())?;
+    program.sync_all()?;
+    // SAFETY: it is only advice, about a file that is open.
+    let failure = unsafe { libc::posix_fadvise(program.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) };
+    ensure!(failure == 0, "{command:?} stays in the page cache");
+    Ok(())
+}
+
 fn gatec(bench: &Bench, harness: &dyn Harness, policy: &Path) -> Result<Command> {
     let bundle = bench.path("hook.bundle");
     child::run(&mut compile::command(bench, policy, &bundle), "")?;
-    let mut command = bench.command(&bench.args.gatec);
+    let mut command = bench.command(installed(bench, &bench.args.gatec)?);
     command.args(["hook", harness.name(), "--bundle"]).arg(bundle);
     Ok(command)
 }
@@ -46,7 +70,7 @@ fn runok(bench: &Bench, count: usize) -> Result<Command> {
     let rule = |pattern: &String| json!({"deny": pattern.replace(['(', ')'], "").replace("...", "*") + " *"});
     let rules: Vec<_> = patterns(bench, Kind::Run, count).iter().map(rule).collect();
     let config = bench.file("rules.yml", json!({"defaults": {"action": "allow"}, "rules": rules}).to_string())?;
-    let mut command = bench.command(bench.args.runok());
+    let mut command = bench.command(installed(bench, &bench.args.runok())?);
     command.args(["check", "--input-format", "claude-code-hook", "-c"]).arg(config);
     Ok(command)
 }
@@ -118,8 +142,13 @@ pub fn policies(bench: &Bench) -> Result<()> {
     let parses = |call: &&str| child::run(&mut peer, &payload(bench, claude_code, call)).is_ok();
     let real: Vec<&str> = bench.commands.iter().map(String::as_str).filter(parses).take(1_000).collect();
     let mut memory: f64 = 0.0;
+    let (name, policy, count, lead) = policies[0].clone();
+    policies.push((name + RESTARTED, policy, count, lead));
     for (name, policy, count, lead) in policies {
         let (mut ours, mut theirs) = (gatec(bench, claude()?, &policy)?, runok(bench, count)?);
+        if name.ends_with(RESTARTED) {
+            [&ours, &theirs].into_iter().try_for_each(drop_from_cache)?;
+        }
         for (calls, label) in [(&[ALLOWED][..], "allowed"), (&[DENIED], "denied"), (&real, "real commands")] {
             let [time, runok, floor] = time_calls(bench, claude()?, &mut ours, &mut theirs, calls)?;
             let peers = [("`/bin/true`", floor, Target::Within(1.5)), ("runok", runok, Target::Faster(lead))];
@@ -128,7 +157,7 @@ pub fn policies(bench: &Bench) -> Result<()> {
         }
     }
     report::under("Peak resident memory, the most of all these", memory, 10.0 * MIB, report::size);
-    Ok(())
+    Ok(fs::remove_dir_all(bench.path("installed"))?)
 }
 
 pub fn harnesses(bench: &Bench) -> Result<()> {

@@ -101,9 +101,20 @@ impl Lowering<'_> {
                 self.report.add(problem.hint("give it a glob, or remove it"));
             }
             self.check_negations(entry.node.items());
-            Condition { name: entry.key.to_string(), any_of: self.globs(entry.node.items()) }
+            let any_of = entry.node.items().iter().filter_map(|node| self.value(node)).collect();
+            Condition { name: entry.key.to_string(), any_of }
         };
         entries.into_iter().map(condition).collect()
+    }
+
+    /// A bare `True` is the boolean, which JSON spells in lower case, as well as that text.
+    fn value(&mut self, node: &Node) -> Option<Pattern> {
+        match node.to_json() {
+            serde_json::Value::Bool(value) if node.text() != value.to_string() => {
+                self.glob(Dialect::Glob, &format!("{{{},{value}}}", node.text()), node)
+            }
+            _ => self.glob(Dialect::Glob, globs::negation(node.text()).1, node),
+        }
     }
 
     /// Lists that are valid, in dsh-write-gate too, but seldom mean what they seem to.

@@ -148,3 +148,15 @@ fn the_references_policies_compile() {
         assert!(!rules(block.split("```").next().unwrap()).is_empty());
     }
 }
+
+#[test]
+fn a_capital_true_is_the_boolean_and_the_text() {
+    let policy = "commitments:
+  - id: forced
+    statement: Never force it.
+    match: {tools: deploy, args: {force: True}}
+    examples:
+      block: [{tool: deploy, args: {force: True}}, {tool: deploy, args: {force: true}}, {tool: deploy, args: {force: 'True'}}]
+      allow: [{tool: deploy, args: {force: false}}]";
+    compile_text("policy.yaml", policy).map_err(|errors| errors.to_string()).unwrap();
+}
