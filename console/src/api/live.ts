@@ -13,7 +13,7 @@ import type { EventPage } from "./types.ts";
 const RECONNECT = 2000;
 /** However fast events come, a list is drawn no more often than this. */
 const REDRAW = 250;
-/** The stream carries a comment more often than this, so silence means a dead connection. */
+/** The stream carries an id more often than this, so silence means a dead connection. */
 const SILENCE = 50_000;
 
 export interface Latest extends EventPage {
