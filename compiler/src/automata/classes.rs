@@ -3,6 +3,10 @@
 use gatec_gate::automaton::layout::UnitRange;
 
 use super::units::UnitSet;
+use super::{MAX_STATES, TooLarge};
+
+/// The sets, times the stretches of code units that their edges make.
+const MAX_WORK: usize = 1 << 24;
 
 pub struct Classes {
     pub ascii: [u8; 128],
@@ -14,17 +18,21 @@ pub struct Classes {
 }
 
 impl Classes {
-    pub fn new(sets: &[UnitSet]) -> Classes {
+    pub fn new(sets: &[UnitSet], work: &mut usize) -> Result<Classes, TooLarge> {
         let mut firsts: Vec<u16> = (0..=128).collect();
         let edges = sets.iter().flat_map(|set| &set.wide).flat_map(|&(first, last)| [Some(first), last.checked_add(1)]);
         firsts.extend(edges.flatten());
         firsts[128..].sort_unstable();
         firsts.dedup();
+        if sets.len() * firsts.len() > MAX_WORK {
+            return Err(TooLarge(MAX_STATES));
+        }
+        *work += sets.len() * firsts.len();
 
         // Each set moves its members out of their old groups, into one new group for each old one.
         let mut groups = vec![0; firsts.len()];
-        let mut moved_to = vec![(usize::MAX, 0)];
-        for (number, set) in sets.iter().enumerate() {
+        let mut moved_to = vec![(u32::MAX, 0)];
+        for (number, set) in (0..).zip(sets) {
             let index = |unit: u16| firsts.partition_point(|&first| first < unit);
             let wide = set
                 .wide
@@ -33,10 +41,10 @@ impl Classes {
             for member in super::shape::bits(set.ascii).map(usize::from).chain(wide) {
                 let old = groups[member];
                 if moved_to[old].0 != number {
-                    moved_to[old] = (number, moved_to.len());
-                    moved_to.push((usize::MAX, 0));
+                    moved_to[old] = (number, moved_to.len() as u32);
+                    moved_to.push((u32::MAX, 0));
                 }
-                groups[member] = moved_to[old].1;
+                groups[member] = moved_to[old].1 as usize;
             }
         }
 
@@ -60,7 +68,7 @@ impl Classes {
                 .collect()
         };
         classes.of_set = sets.iter().map(members).collect();
-        classes
+        Ok(classes)
     }
 
     pub fn len(&self) -> usize {

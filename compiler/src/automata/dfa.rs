@@ -23,7 +23,7 @@ pub struct Dfa {
 
 impl Dfa {
     /// `None` if the table would pass its budget.
-    pub fn new(nfa: &Nfa) -> Option<Dfa> {
+    pub fn new(nfa: &Nfa, all_work: &mut usize) -> Option<Dfa> {
         let budget = (BASE_STATES + 4 * nfa.len()).min(MAX_STATES).min(MAX_CELLS / nfa.classes);
         let mut subsets = Subsets { members: Vec::new(), single: vec![None; nfa.len()], ids: HashMap::default() };
         subsets.id(&[DEAD]);
@@ -49,10 +49,11 @@ impl Dfa {
             }
             dfa.accepting.push(subset.iter().any(|&state| nfa.accepting[usize::from(state)]));
             if subsets.members.len() > budget || work > MAX_WORK {
-                return None;
+                break;
             }
         }
-        Some(dfa)
+        *all_work += work + 8 * dfa.next.len();
+        (subsets.members.len() <= budget && work <= MAX_WORK).then_some(dfa)
     }
 
     pub fn len(&self) -> usize {

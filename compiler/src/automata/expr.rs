@@ -44,10 +44,10 @@ impl Expr {
 
     /// A choice between single characters becomes one set, whose repeats are much cheaper to compile.
     pub fn choice(branches: Vec<Expr>) -> Expr {
-        let union = branches.iter().try_fold(UnitSet::default(), |all, branch| match branch {
-            Expr::Set(set) => Some(all.union(set)),
-            _ => None,
-        });
-        union.map_or_else(|| <[Expr; 1]>::try_from(branches).map_or_else(Expr::Choice, |[only]| only), Expr::Set)
+        let sets = branches.iter().map_while(|branch| if let Expr::Set(set) = branch { Some(set) } else { None });
+        if sets.clone().count() == branches.len() {
+            return Expr::Set(UnitSet::union_of(sets));
+        }
+        <[Expr; 1]>::try_from(branches).map_or_else(Expr::Choice, |[only]| only)
     }
 }

@@ -1,8 +1,10 @@
 //! Globs, and the words of command patterns.
 
+use std::cell::Cell;
+
 use super::expr::Expr;
 use super::units::UnitSet;
-use super::{Dialect, MAX_NESTING, PatternError};
+use super::{Dialect, MAX_NESTING, MAX_STATES, PatternError};
 
 /// How many numbers `{1..9}` may stand for.
 const MAX_RANGE: u64 = 1024;
@@ -25,7 +27,16 @@ const NAMED_CLASSES: [(&str, &str); 14] = [
 ];
 
 pub fn parse(dialect: Dialect, source: &str) -> Result<Expr, PatternError> {
-    let glob = Glob { dialect, source, closers: closers(dialect, source)? };
+    read(dialect, source, true)
+}
+
+/// Finds the errors that [`parse`] does, without the time that writing out ranges takes.
+pub fn check(dialect: Dialect, source: &str) -> Result<(), PatternError> {
+    read(dialect, source, false).map(drop)
+}
+
+fn read(dialect: Dialect, source: &str, spells_ranges: bool) -> Result<Expr, PatternError> {
+    let glob = Glob { dialect, source, closers: closers(dialect, source)?, spells_ranges, spelled: Cell::new(0) };
     glob.sequence(0, source.len(), Edges { starts_name: true, ends_name: true })
 }
 
@@ -34,14 +45,15 @@ fn closers(dialect: Dialect, source: &str) -> Result<Vec<Option<usize>>, Pattern
     let bytes = source.as_bytes();
     let mut closers = vec![None; bytes.len()];
     let mut open = Vec::new();
-    let mut has_classes = dialect != Dialect::Word;
+    // After a `[` that is never closed, only a `[:name:]` can be.
+    let mut is_past_unclosed = false;
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'\\' => at += 1,
-            b'[' if has_classes => {
+            b'[' if dialect != Dialect::Word && (!is_past_unclosed || named_class(&source[at..]).is_some()) => {
                 closers[at] = class_end(source, at);
-                has_classes = closers[at].is_some() || source[at..].contains(']');
+                is_past_unclosed |= closers[at].is_none();
                 at = closers[at].unwrap_or(at);
             }
             b'{' if dialect == Dialect::Word => {}
@@ -97,6 +109,9 @@ struct Glob<'a> {
     dialect: Dialect,
     source: &'a str,
     closers: Vec<Option<usize>>,
+    spells_ranges: bool,
+    /// At least this many states go to the numeric ranges so far.
+    spelled: Cell<u64>,
 }
 
 impl Glob<'_> {
@@ -223,7 +238,16 @@ impl Glob<'_> {
                 return Err(PatternError::new(open..close + 1, message, "write `[0-9]*`"));
             }
             let width = if from.starts_with('0') { from.len() } else { 0 };
-            return Ok(Some((first.min(last)..=first.max(last)).map(|value| format!("{value:0width$}")).collect()));
+            let (values, least) = (first.min(last)..=first.max(last), first.min(last));
+            let digits = (least.max(1).ilog10() as usize + 1).max(width) as u64;
+            let longer = if digits > 1 { first.abs_diff(last) + 1 } else { values.end().saturating_sub(9) };
+            self.spelled.set(self.spelled.get() + longer * digits.max(2));
+            if self.spelled.get() > 2 * MAX_STATES as u64 {
+                let message = format!("with its ranges written out, the pattern would pass {MAX_STATES} states");
+                return Err(PatternError::new(open..close + 1, message, "write `[0-9]*`"));
+            }
+            let values = values.take_while(|_| self.spells_ranges);
+            return Ok(Some(values.map(|value| format!("{value:0width$}")).collect()));
         }
         let (&[first], &[last]) = (from.as_bytes(), to.as_bytes()) else { return Ok(None) };
         Ok(Some((first.min(last)..=first.max(last)).map(|value| char::from(value).to_string()).collect()))
@@ -233,8 +257,7 @@ impl Glob<'_> {
         let inside = &self.source[open + 1..close];
         let negated = inside.starts_with(['!', '^']);
         let mut rest = &inside[usize::from(negated)..];
-        let mut set = UnitSet::default();
-        let mut branches = Vec::new();
+        let (mut sets, mut branches) = (Vec::new(), Vec::new());
         while let Some((first, after)) = class_member(rest) {
             let (members, after) = match (named_class(rest), after.strip_prefix('-').and_then(class_member)) {
                 (Some((name, ends)), _) => (UnitSet::ascii_ranges(ends), &rest[name.len()..]),
@@ -247,9 +270,10 @@ impl Glob<'_> {
                 }
                 (None, None) => (UnitSet::unit(basic_unit(first)), after),
             };
-            set = set.union(&members);
+            sets.push(members);
             rest = after;
         }
+        let set = UnitSet::union_of(sets.iter());
         let excluded = if negated { self.cased(set) } else { self.cased(set).complement() };
         let set = excluded.union(&self.name_units().complement()).complement();
         if negated {

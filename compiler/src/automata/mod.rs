@@ -74,11 +74,24 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub fn parse(&self) -> Result<Expr, PatternError> {
+    fn check_len(&self) -> Result<(), PatternError> {
         if self.text.len() > MAX_PATTERN_LEN {
             let message = format!("the pattern is longer than {} KiB", MAX_PATTERN_LEN / 1024);
             return Err(PatternError::new(0..self.text.len(), message, "split it into several patterns"));
         }
+        Ok(())
+    }
+
+    /// The errors of [`parse`](Self::parse), in time linear in the text.
+    fn check(&self) -> Result<(), PatternError> {
+        match self.dialect {
+            Dialect::Regex => self.parse().map(drop),
+            dialect => self.check_len().and_then(|()| glob::check(dialect, &self.text)),
+        }
+    }
+
+    pub fn parse(&self) -> Result<Expr, PatternError> {
+        self.check_len()?;
         match self.dialect {
             Dialect::Regex => regex::parse(&self.text),
             dialect => glob::parse(dialect, &self.text),
@@ -87,7 +100,12 @@ impl Source {
 
     /// The automaton for `expr`, which [`parse`](Self::parse) gave, as a bundle stores it.
     pub fn build(&self, expr: &Expr) -> Result<Vec<u8>, PatternError> {
-        build(expr, self.dialect == Dialect::Regex).map_err(|TooLarge(limit)| {
+        self.build_counting(expr, &mut 0)
+    }
+
+    /// Adds to `work` the steps that it took. They are the same on every machine, and take a few nanoseconds each.
+    pub fn build_counting(&self, expr: &Expr, work: &mut usize) -> Result<Vec<u8>, PatternError> {
+        build(expr, self.dialect == Dialect::Regex, work).map_err(|TooLarge(limit)| {
             PatternError::new(
                 0..self.text.len(),
                 format!("the pattern is too large: its automaton would pass {limit} states"),
@@ -106,11 +124,12 @@ impl Source {
     }
 }
 
-fn build(expr: &Expr, searches: bool) -> Result<Vec<u8>, TooLarge> {
+fn build(expr: &Expr, searches: bool, work: &mut usize) -> Result<Vec<u8>, TooLarge> {
     let graph = graph::Graph::new(expr, searches)?;
-    let classes = classes::Classes::new(&graph.sets);
-    let nfa = nfa::Nfa::new(&graph, &classes)?;
-    match dfa::Dfa::new(&nfa) {
+    *work += 32 * graph.nodes.len();
+    let classes = classes::Classes::new(&graph.sets, work)?;
+    let nfa = nfa::Nfa::new(&graph, &classes, work)?;
+    match dfa::Dfa::new(&nfa, work) {
         Some(dfa) => Ok(record::deterministic(&minimize::minimize(&dfa), &classes)),
         None if nfa.len() <= MAX_FALLBACK_STATES => Ok(record::fallback(&nfa, &classes)),
         None => Err(TooLarge(MAX_FALLBACK_STATES)),
@@ -134,7 +153,7 @@ impl Patterns {
             self.added.push(id);
             return Ok(id);
         }
-        source.parse()?;
+        source.check()?;
         let id = AutomatonId(self.sources.len() as u32);
         self.sources.push(source.clone());
         self.ids.insert(source, id);

@@ -54,7 +54,7 @@ struct Thread {
 type Stop = (NodeId, Vec<Open>);
 
 impl Nfa {
-    pub fn new(graph: &Graph, classes: &Classes) -> Result<Nfa, TooLarge> {
+    pub fn new(graph: &Graph, classes: &Classes, work: &mut usize) -> Result<Nfa, TooLarge> {
         let mut builder = Builder::new(graph, classes);
         let mut nfa = Nfa {
             classes: classes.len(),
@@ -73,6 +73,7 @@ impl Nfa {
             }
             nfa.push_state(accepting, graph.ranks[thread.node as usize].filter(|_| thread.open.is_empty()), &mut moves);
         }
+        *work += 4 * builder.work;
         Ok(nfa)
     }
 

@@ -11,8 +11,9 @@ pub struct UnitSet {
 
 const UPPER_CASE: u128 = ((1 << 26) - 1) << b'A';
 
-/// Code units past ASCII that differ only in case, as JavaScript has it: those with the same one-unit upper case.
-static CASE_GROUPS: LazyLock<Vec<Vec<u16>>> = LazyLock::new(|| {
+/// Sorted pairs of code units past ASCII that differ only in case, as JavaScript has it: they have the same one-unit
+/// upper case.
+static CASE_PAIRS: LazyLock<Vec<(u16, u16)>> = LazyLock::new(|| {
     let mut groups = std::collections::BTreeMap::<u16, Vec<u16>>::new();
     for letter in '\u{80}'..='\u{FFFF}' {
         let mut upper = letter.to_uppercase();
@@ -22,7 +23,11 @@ static CASE_GROUPS: LazyLock<Vec<Vec<u16>>> = LazyLock::new(|| {
             groups.entry(upper as u16).or_insert_with(|| vec![upper as u16]).push(letter as u16);
         }
     }
-    groups.into_values().collect()
+    let pairs =
+        groups.values().flat_map(|group| group.iter().flat_map(|&one| group.iter().map(move |&other| (one, other))));
+    let mut pairs = Vec::from_iter(pairs.filter(|(one, other)| one != other));
+    pairs.sort_unstable();
+    pairs
 });
 
 impl UnitSet {
@@ -79,6 +84,11 @@ impl UnitSet {
         UnitSet { ascii, ..UnitSet::ranges(self.wide.into_iter().chain(other.wide.iter().copied())) }
     }
 
+    pub fn union_of<'a>(sets: impl Iterator<Item = &'a UnitSet> + Clone) -> UnitSet {
+        let ascii = sets.clone().fold(0, |all, set| all | set.ascii);
+        UnitSet { ascii, ..UnitSet::ranges(sets.flat_map(|set| &set.wide).copied()) }
+    }
+
     pub fn complement(&self) -> UnitSet {
         let mut wide = Vec::new();
         let mut next = Some(128);
@@ -96,8 +106,11 @@ impl UnitSet {
         if self.wide.is_empty() {
             return self;
         }
-        let met = CASE_GROUPS.iter().filter(|group| group.iter().any(|&unit| self.contains(unit)));
-        let others = UnitSet::ranges(met.flatten().map(|&unit| (unit, unit)));
+        let unmatched = |&(first, last): &(u16, u16)| {
+            let from_first = CASE_PAIRS[CASE_PAIRS.partition_point(|pair| pair.0 < first)..].iter();
+            from_first.take_while(move |pair| pair.0 <= last).filter(move |pair| !(first..=last).contains(&pair.1))
+        };
+        let others = UnitSet::ranges(self.wide.iter().flat_map(unmatched).map(|&(_, other)| (other, other)));
         self.union(&others)
     }
 }

@@ -39,7 +39,7 @@ pub fn write(policy: &Policy) -> Result<Vec<u8>, PatternErrors> {
 pub fn rewrite(policy: &Policy, previous: &Bundle) -> Result<Vec<u8>, PatternErrors> {
     // What is damaged is built again.
     let keys = (0..).zip(previous.automaton_keys().unwrap_or_default());
-    let known = keys.filter_map(|(id, key)| Some((key, previous.automaton_record(AutomatonId(id)).ok()?)));
+    let known = keys.filter_map(|(id, key)| Some((key, (previous.automaton_record(AutomatonId(id)).ok()?, 0))));
     Ok(link_whole(&Object::new(policy, known, &[])?).to_vec())
 }
 

@@ -20,12 +20,19 @@ use crate::automata::literals::Required;
 use crate::automata::{PatternError, Source};
 
 /// The automata may take this much of a bundle; the rest is for rules and indexes, which grow with the source alone.
-pub(crate) const MAX_AUTOMATA_LEN: usize = 128 << 20;
+const MAX_AUTOMATA_LEN: usize = 128 << 20;
+/// Each automaton may take this many steps to build, which few ordinary patterns pass.
+const FREE_WORK: usize = 200_000;
+/// What they take beyond that, together: some seconds.
+const MAX_EXTRA_WORK: usize = 1 << 30;
 /// Finding that a pattern is too large takes a while, so the rest are not built after this many.
 const MAX_ERRORS: usize = 32;
 
 /// As [`Source::key`].
 pub(crate) type AutomatonKey = [u8; 16];
+
+/// An automaton's record, and its steps beyond [`FREE_WORK`].
+pub(crate) type Known<'a> = (&'a [u8], usize);
 
 #[derive(Default)]
 pub(crate) struct Object<'a> {
@@ -37,9 +44,10 @@ pub(crate) struct Object<'a> {
     /// Where a rule's record names an automaton, and which.
     pub references: Rows<'a, [u32; 2]>,
     pub index_keys: Rows<'a, Key>,
-    /// By automaton, as are the next two.
+    /// By automaton, as are the next three.
     pub automata: Rows<'a, u8>,
     pub automaton_keys: Cow<'a, [AutomatonKey]>,
+    pub extra_work: Cow<'a, [usize]>,
     pub needs: Rows<'a, u32>,
     pub letters: Cow<'a, [Letter]>,
 }
@@ -48,13 +56,13 @@ impl Object<'_> {
     /// Builds the automata that are not `known`, on all cores. Its letters begin with `letters`.
     pub fn new<'k>(
         policy: &Policy,
-        known: impl Iterator<Item = (&'k AutomatonKey, &'k [u8])>,
+        known: impl Iterator<Item = (&'k AutomatonKey, Known<'k>)>,
         letters: &[Letter],
     ) -> Result<Self, PatternErrors> {
         let sources = &policy.patterns.sources;
         let automaton_keys = Vec::from_iter(sources.iter().map(Source::key));
         let built = build_all(sources, &look_up(&automaton_keys, known))?;
-        let (records, required): (Vec<_>, Vec<_>) = built.into_iter().unzip();
+        let (records, extra_work, required): (Vec<_>, Vec<_>, Vec<_>) = built.into_iter().collect();
         let (mut alphabet, mut needs) = (Alphabet::extending(letters), Rows::default());
         required.into_iter().for_each(|required| needs.push(alphabet.spell(&required)));
         let mut object = Object {
@@ -63,6 +71,7 @@ impl Object<'_> {
             rules: Rows::of(&policy.rules.par_iter().with_min_len(64).map(encode).collect::<Vec<_>>()),
             automata: Rows::of(&records),
             automaton_keys: automaton_keys.into(),
+            extra_work: extra_work.into(),
             needs,
             letters: alphabet.letters.into(),
             ..Object::default()
@@ -75,8 +84,14 @@ impl Object<'_> {
         Ok(object)
     }
 
-    pub fn known_automata(&self) -> impl Iterator<Item = (&AutomatonKey, &[u8])> {
-        self.automaton_keys.iter().zip(self.automata.iter())
+    pub fn known_automata(&self) -> impl Iterator<Item = (&AutomatonKey, Known<'_>)> {
+        self.automaton_keys.iter().zip(self.automata.iter().zip(self.extra_work.iter().copied()))
+    }
+
+    /// Whether all the automata of both are within a bundle's limits.
+    pub fn fits_with(&self, other: &Object) -> bool {
+        self.automata.items.len() + other.automata.items.len() <= MAX_AUTOMATA_LEN
+            && self.extra_work.iter().chain(&*other.extra_work).sum::<usize>() <= MAX_EXTRA_WORK
     }
 
     /// Gives a rule's record as it reads when the automata have these `numbers`.
@@ -124,27 +139,43 @@ fn references(record: &[u8]) -> impl Iterator<Item = [u32; 2]> {
     })
 }
 
-type Built<'k> = (Cow<'k, [u8]>, Required);
+/// As [`Known`], with what the pattern requires.
+type Built<'k> = (Cow<'k, [u8]>, usize, Required);
 
-fn build_all<'k>(sources: &[Source], known: &[Option<&'k [u8]>]) -> Result<Vec<Built<'k>>, PatternErrors> {
-    let (total, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let build = |(source, known): (&Source, &Option<&'k [u8]>)| {
-        if total.load(Ordering::Relaxed) > MAX_AUTOMATA_LEN || failed.load(Ordering::Relaxed) >= MAX_ERRORS {
+fn build<'k>(source: &Source, known: Option<Known<'k>>) -> Result<Built<'k>, PatternError> {
+    let (expr, mut work) = (source.parse()?, 0);
+    let (record, extra_work) = match known {
+        Some((record, extra_work)) => (record.into(), extra_work),
+        None => (source.build_counting(&expr, &mut work)?.into(), work.saturating_sub(FREE_WORK)),
+    };
+    Ok((record, extra_work, Required::by(&expr)))
+}
+
+fn build_all<'k>(sources: &[Source], known: &[Option<Known<'k>>]) -> Result<Vec<Built<'k>>, PatternErrors> {
+    let [len, work, failed] = [0; 3].map(AtomicUsize::new);
+    let is_over = |total: &AtomicUsize, most| total.load(Ordering::Relaxed) > most;
+    let attempt = |(source, known): (&Source, &Option<Known<'k>>)| {
+        if is_over(&len, MAX_AUTOMATA_LEN) || is_over(&work, MAX_EXTRA_WORK) || is_over(&failed, MAX_ERRORS - 1) {
             return Ok(None);
         }
-        let expr = source.parse()?;
-        let record = known.map_or_else(|| source.build(&expr).map(Cow::Owned), |record| Ok(record.into()));
-        let record = record.inspect_err(|_| _ = failed.fetch_add(1, Ordering::Relaxed))?;
-        total.fetch_add(record.len(), Ordering::Relaxed);
-        Ok(Some((record, Required::by(&expr))))
+        let built = build(source, *known).inspect_err(|_| _ = failed.fetch_add(1, Ordering::Relaxed))?;
+        len.fetch_add(built.0.len(), Ordering::Relaxed);
+        work.fetch_add(built.1, Ordering::Relaxed);
+        Ok(Some(built))
     };
-    let outcomes: Vec<Result<Option<Built>, PatternError>> = sources.par_iter().zip(known).map(build).collect();
-    if total.into_inner() > MAX_AUTOMATA_LEN {
-        let size = |at: &usize| outcomes[*at].iter().flatten().map(|(record, _)| record.len()).next();
-        let largest = (0..sources.len()).max_by_key(size).unwrap_or(0);
+    let outcomes: Vec<Result<Option<Built>, PatternError>> = sources.par_iter().zip(known).map(attempt).collect();
+    let blame = |cost: fn(&Built) -> usize, message: String, hint| {
+        let worst = (0..sources.len()).max_by_key(|at| outcomes[*at].iter().flatten().map(cost).next()).unwrap_or(0);
+        Err(vec![(AutomatonId(worst as u32), PatternError::new(0..sources[worst].text.len(), message, hint))])
+    };
+    if is_over(&len, MAX_AUTOMATA_LEN) {
         let message = format!("the policy's automata pass {} MiB; this is one of the largest", MAX_AUTOMATA_LEN >> 20);
-        let error = PatternError::new(0..sources[largest].text.len(), message, "split the policy into several bundles");
-        return Err(vec![(AutomatonId(largest as u32), error)]);
+        return blame(|built| built.0.len(), message, "split the policy into several bundles");
+    }
+    if is_over(&work, MAX_EXTRA_WORK) {
+        let message = "the policy's automata take too long to build; this is one of the slowest".into();
+        let hint = "write `*` or `+` in place of large counts and ranges, or split the policy into several bundles";
+        return blame(|built| built.1, message, hint);
     }
     let mut errors = Vec::new();
     let note =

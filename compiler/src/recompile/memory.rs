@@ -87,11 +87,22 @@ impl<'a> Memory<'a> {
     fn tables(&mut self) -> Vec<&mut dyn Table<'a>> {
         let Memory { texts, lists, items, relations, totals, unit, quiet, samples, proofs } = self;
         let Unit { object, mentions } = unit;
-        let Object { settings, programs, ids, rules, references, index_keys, automata, automaton_keys, needs, letters } =
-            object;
+        let Object {
+            settings,
+            programs,
+            ids,
+            rules,
+            references,
+            index_keys,
+            automata,
+            automaton_keys,
+            extra_work,
+            needs,
+            letters,
+        } = object;
         let of_files: [&mut dyn Table; _] = [texts, lists, items, relations, totals, settings, programs];
         let of_rules: [&mut dyn Table; _] = [ids, rules, references, index_keys, mentions, quiet, samples, proofs];
-        let of_automata: [&mut dyn Table; _] = [automata, automaton_keys, needs, letters];
+        let of_automata: [&mut dyn Table; _] = [automata, automaton_keys, extra_work, needs, letters];
         of_files.into_iter().chain(of_rules).chain(of_automata).collect()
     }
 

@@ -17,7 +17,7 @@ use gatec_gate::rule::{AutomatonId, RuleId};
 use self::memory::{Memory, Mention, Unit};
 use self::outline::Outline;
 use crate::bundle::link::{Pair, Pick, Plan, UNUSED};
-use crate::bundle::object::{MAX_AUTOMATA_LEN, Object};
+use crate::bundle::object::Object;
 use crate::bundle::rows::Rows;
 use crate::compile::Draft;
 use crate::diagnostic::Diagnostics;
@@ -102,7 +102,7 @@ fn partial(paths: &[PathBuf], memory: &Memory) -> Option<Build<'static>> {
     }
     let old = &memory.unit;
     let object = Object::new(&draft.lowered.policy, old.object.known_automata(), &old.object.letters).ok()?;
-    if object.automata.items.len() + old.object.automata.items.len() > MAX_AUTOMATA_LEN {
+    if !object.fits_with(&old.object) {
         return None;
     }
     let new = unit(object, &draft.lowered, &mut outline);

@@ -1,5 +1,6 @@
 //! Automata and bundles, from the source of a pattern to an answer read from bundle bytes.
 
+mod blowup;
 mod crowds;
 mod damage;
 mod generate;
