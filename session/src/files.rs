@@ -6,8 +6,6 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
-
 /// Opens a file that only this user may read. Its folders are made on first need, so the usual case is one call.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     match (options.mode(0o600).open(path), path.parent()) {
@@ -29,16 +27,10 @@ pub fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>)
     through_draft(path, |file, draft| fill(file).and_then(|()| file.sync_data()).and_then(|()| fs::rename(draft, path)))
 }
 
-/// As [`replace_with`] to a reader, but a power cut may leave neither whole. For what has checksums and can be made again.
+/// As [`replace_with`], without waiting for the disk. File systems such as ext4 and Btrfs still write a file before
+/// its rename over another. For what has checksums and can be made again.
 pub fn replace_unsynced(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    through_draft(path, |file, draft| {
-        fill(file)?;
-        // A rename over a file makes ext4 write the new one out there and then.
-        match path.is_file() && renameat_with(CWD, draft, CWD, path, RenameFlags::EXCHANGE).is_ok() {
-            true => if_present(fs::remove_file(draft)).map(drop),
-            false => fs::rename(draft, path),
-        }
-    })
+    through_draft(path, |file, draft| fill(file).and_then(|()| fs::rename(draft, path)))
 }
 
 fn through_draft(path: &Path, finish: impl FnOnce(&mut File, &Path) -> io::Result<()>) -> io::Result<()> {

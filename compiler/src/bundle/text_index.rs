@@ -151,9 +151,10 @@ fn literal(letters: &[Letter], run: &[LetterId], at: usize, number: u32) -> Lite
 /// Each shape joins the bucket of the last sieve that it harms least, or begins a new sieve if that is too much.
 fn fill_sieves(shapes: BTreeMap<Shape, Vec<Literal>>) -> (Vec<Sieve>, Vec<(u32, Literal)>) {
     let mut buckets: Vec<Shape> = Vec::new();
-    let mut entries = Vec::new();
+    let (mut entries, mut chances) = (Vec::new(), Vec::<f32>::new());
     for (shape, literals) in shapes {
-        let harm = |bucket: usize| buckets[bucket].union(shape).chance() - buckets[bucket].chance() - shape.chance();
+        let own_chance = shape.chance();
+        let harm = |bucket: usize| buckets[bucket].union(shape).chance() - chances[bucket] - own_chance;
         let full = buckets.len().is_multiple_of(BUCKETS);
         let shared = (buckets.len().saturating_sub(BUCKETS)..buckets.len())
             .filter(|_| full)
@@ -163,6 +164,8 @@ fn fill_sieves(shapes: BTreeMap<Shape, Vec<Literal>>) -> (Vec<Sieve>, Vec<(u32, 
         let bucket = shared.map_or(buckets.len(), |(bucket, _)| bucket);
         buckets.resize(buckets.len().max(bucket + 1), Shape::default());
         buckets[bucket] = buckets[bucket].union(shape);
+        chances.resize(buckets.len(), 0.0);
+        chances[bucket] = buckets[bucket].chance();
         entries.extend(literals.into_iter().map(|literal| (bucket as u32, literal)));
     }
     (sieves(&buckets), entries)

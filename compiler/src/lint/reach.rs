@@ -49,8 +49,8 @@ pub(crate) struct Claim {
 }
 
 pub(crate) struct Hit {
-    rule: RuleId,
-    cause: Cause,
+    pub rule: RuleId,
+    pub cause: Cause,
     outcome: Verdict,
 }
 

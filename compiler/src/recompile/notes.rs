@@ -2,6 +2,7 @@
 
 use gatec_gate::bundle::Bundle;
 use gatec_gate::rule::{Mode, RuleId};
+use gatec_gate::verdict::Cause;
 use gatec_gate::{Arena, Layer};
 use rayon::prelude::*;
 
@@ -35,15 +36,22 @@ pub(super) fn recall(memory: &Memory, new: &Unit, plan: &Plan) -> Option<Notes> 
         Some((Claim { rule: successor(&claim.rule)?, covers: all(&claim.covers)?, ..claim }, holds))
     });
 
-    // A sample stands if no rule that came or went has anything to say of its calls.
-    let changes = super::plan(units, changed).link(units.map(|unit| &unit.object));
-    let stack = [Layer { bundle: Bundle::from_shared(changes).ok()?, mode: Mode::Enforce }];
+    // A sample stands if the rules that came or went are at most in doubt about its calls, which changes only a count.
+    let changes = super::plan(units, changed);
+    let bytes = changes.link(units.map(|unit| &unit.object));
+    let stack = [Layer { bundle: Bundle::from_shared(bytes).ok()?, mode: Mode::Enforce }];
     let rows = (0..memory.samples.len()).into_par_iter().with_min_len(32);
     let samples = rows.map_init(Arena::default, |arena, row| {
         let (rule, sample): (RuleId, Sample) = serde_json::from_slice(memory.samples.get(row)).ok()?;
-        let carried = Sample { calls: Vec::new(), covers: all(&sample.covers)?, ..sample };
-        let mut hits = sample.calls.into_iter().map(|call| crate::lint::hits(arena, &stack, call));
-        hits.all(|hits| hits.is_ok_and(|hits| hits.is_empty())).then_some((successor(&rule)?, carried))
+        let mut carried = Sample { calls: Vec::new(), covers: all(&sample.covers)?, ..sample };
+        for call in sample.calls {
+            for hit in crate::lint::hits(arena, &stack, call).ok()? {
+                let has_come = matches!(changes.rules[hit.rule.0 as usize], Pick::New(_));
+                let findings = carried.findings.checked_add_signed(if has_come { 1 } else { -1 });
+                carried.findings = findings.filter(|_| hit.cause == Cause::Unresolved)?;
+            }
+        }
+        Some((successor(&rule)?, carried))
     });
     Some(Notes { quiet, proofs: proofs.collect(), samples: samples.flatten_iter().collect() })
 }

@@ -79,6 +79,7 @@ fn item(rng: &mut Rng) -> String {
         25 => "match: *shared\n  severity: warn".into(),
         26 => format!("match: {{skills: {word}{id}}}\n  hint: |+\n    Ask.\n    - first\n\n    # really"),
         27 => format!("match: {{run: npm {word}}}\n# a comment\n  hint: \"one\n    two\"\n"),
+        30..33 => format!("match: {{commands: 'curl {word}{id} \\| sh'}}"),
         28 => return format!("- {{id: r{id}, statement: s, match: {{all: [{{run: cp}}, {{paths: {word}{id}}}]}}}}\n"),
         29 => return format!("-\n  match: {{commands: 'sudo {word}'}}\n  id: r{id}\n  statement: s\n"),
         _ => format!("match: {{commands: '\\b{word}{id}_{other}\\b'}}"),
