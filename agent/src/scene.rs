@@ -53,8 +53,7 @@ impl Scene<'_> {
 
     /// For deciding a call of this session.
     pub fn context<'c>(&'c self, user_home: &'c str, facts: &'c Facts) -> Context<'c> {
-        let (workspace, harness) = (&self.session.record.workspace, Some(self.harness));
-        Context { workspace, home: user_home, harness, facts, host: &disk::Disk, typed_input_escapes: false }
+        context_of(self.session, self.harness, user_home, facts)
     }
 
     /// The workspace's other sessions with their ids, from the one that was last active.
@@ -79,6 +78,12 @@ impl Scene<'_> {
         let origin = Origin { harness: self.harness.into(), id: self.id.into(), options: self.options.absolute() };
         self.session.set(ORIGIN, origin).ok();
     }
+}
+
+/// As [`Scene::context`], for the hook, which has no scene while every feature is off.
+pub(crate) fn context_of<'c>(session: &'c Session, harness: &'c str, home: &'c str, facts: &'c Facts) -> Context<'c> {
+    let workspace = &session.record.workspace;
+    Context { workspace, home, harness: Some(harness), facts, host: &disk::Disk, typed_input_escapes: false }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -15,11 +15,11 @@ use gatec_session::judge;
 use super::objection::{self, Objection};
 use super::{Exchange, PROBE, PROBE_REPLY, denial, own_tools};
 use crate::approval::Ticket;
-use crate::disk::Disk;
 use crate::harness::{Answer, Call, Reply};
 use crate::policy::{Excuse, Stack};
 use crate::printable::{self, Masker};
 use crate::replay::{self, Detail};
+use crate::scene::context_of;
 
 /// Code that is unknown until it runs may meet every commitment.
 const LOGGED: usize = 20;
@@ -39,13 +39,10 @@ impl Exchange<'_> {
             return reply;
         }
         let home = self.setup.user_home.to_string_lossy();
+        let (home, facts) = (normalize(&home), Facts::new());
         let context = Context {
-            workspace: &self.session.record.workspace,
-            home: &normalize(&home),
-            harness: Some(self.hook.harness.name()),
-            facts: &Facts::new(),
-            host: &Disk,
             typed_input_escapes: self.hook.harness.abilities().typed_input_escapes,
+            ..context_of(&self.session, self.hook.harness.name(), &home, &facts)
         };
         let arena = Arena::default();
         let implied = match scene.map(|scene| own_tools::implied(scene, action)).transpose() {
