@@ -43,6 +43,7 @@ impl Harness for Cursor {
 
     fn read(&self, mut payload: Value) -> Result<Request, BadPayload> {
         let event = payload::event_name(&payload, CALL)?;
+        payload::limit_values(payload["tool_input"].as_str().unwrap_or_default().as_bytes())?;
         let (tool, args) = tool_of(&event, &mut payload);
         let root = &payload["workspace_roots"][0];
         let cwd = if text(&payload["cwd"]).is_some() { &payload["cwd"] } else { root };

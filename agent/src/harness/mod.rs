@@ -25,7 +25,7 @@ use gatec_session::skills::Skill;
 use serde_json::Value;
 
 pub use self::payload::BadPayload;
-pub(crate) use self::payload::parse;
+pub(crate) use self::payload::{limit_values, parse};
 pub(crate) use self::unhooked::Unhooked;
 use crate::audit::Receipt;
 use crate::install::{Change, Error, HookCommand, Places, Scope};

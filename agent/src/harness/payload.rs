@@ -8,6 +8,8 @@ use super::{Answer, Call, Moment, Reply, Request, spellings};
 
 /// Longer than any path that a file system takes.
 const MAX_NAME_BYTES: usize = 4096;
+/// A value of two bytes takes tens or hundreds once it is parsed.
+const MAX_VALUES: usize = 1_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BadPayload {
@@ -15,10 +17,23 @@ pub enum BadPayload {
     Empty,
     #[error("the harness sent more than {} MiB", crate::hook::MAX_PAYLOAD >> 20)]
     TooLarge,
+    #[error("the harness sent more than {MAX_VALUES} keys and values")]
+    TooManyValues,
     #[error("what the harness sent is not JSON: {0}")]
     Syntax(#[from] serde_json::Error),
     #[error("what the harness sent has no usable `{0}`")]
     Lacks(&'static str),
+}
+
+/// Counts the marks that come before a key or a value. A text too short to have too many is not looked at.
+pub(crate) fn limit_values(json: &[u8]) -> Result<(), BadPayload> {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let mut marks = json.iter().filter(|byte| {
+        is_quoted ^= **byte == b'"' && !is_escaped;
+        is_escaped = **byte == b'\\' && !is_escaped;
+        !is_quoted && matches!(**byte, b'[' | b'{' | b',' | b':')
+    });
+    if json.len() > MAX_VALUES && marks.nth(MAX_VALUES).is_some() { Err(BadPayload::TooManyValues) } else { Ok(()) }
 }
 
 /// A harness that cuts a long text can leave half of a surrogate pair, which becomes U+FFFD, as it does on its disk.

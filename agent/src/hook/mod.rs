@@ -97,7 +97,10 @@ impl Hook {
         match payload.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(payload) {
             payload if payload.len() > MAX_PAYLOAD => Err(BadPayload::TooLarge),
             payload if payload.trim_ascii().is_empty() => Err(BadPayload::Empty),
-            payload => self.harness.read(harness::parse(payload)?),
+            payload => {
+                harness::limit_values(payload)?;
+                self.harness.read(harness::parse(payload)?)
+            }
         }
     }
 

@@ -33,6 +33,22 @@ fn bad_payloads_are_denied_with_their_cause() {
 }
 
 #[test]
+fn too_many_values_are_denied_and_commas_in_a_text_are_none() {
+    let user = User::new();
+    let zeros = |count| format!("[{}0]", "0,".repeat(count));
+    let decide = |harness, input: &str| {
+        user.feed(&["hook", harness], format!(r#"{{"tool_name": "novel", "tool_input": {input}}}"#)).decision(harness)
+    };
+    let many = format!(r#"{{"folder": "a\\", "rows": {}}}"#, zeros(1_000_000));
+    for (harness, input) in [("claude", &many), ("cursor", &json!(many).to_string())] {
+        let (decision, reason) = decide(harness, input);
+        assert!(decision == "deny" && reason.contains("more than 1000000 keys and values"), "{harness}: {reason}");
+    }
+    let text = format!(r#"{{"text": "\"{}", "rows": {}}}"#, zeros(1_000_000), zeros(1000));
+    assert_eq!(decide("claude", &text).0, "pass");
+}
+
+#[test]
 fn an_unknown_tool_and_a_large_write_are_allowed() {
     let user = User::new();
     for harness in HARNESSES {
