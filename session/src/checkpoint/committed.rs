@@ -78,7 +78,10 @@ impl Committed<'_> {
     fn file(&self, written: &std::path::Path, path: &[u8]) -> Result<Node> {
         let file = File::open(written).at(written)?;
         let found = file.metadata().at(written)?;
-        let content = self.objects.write_file(&file, found.len())?.ok_or_else(|| unexpected("checkout-index"))?;
+        let content = self
+            .objects
+            .write_file(&file, found.len(), Objects::PUBLIC)?
+            .ok_or_else(|| unexpected("checkout-index"))?;
         // Git knows only whether a file is a program, so a private file stays private.
         let permissions = match (self.now.nodes.get(path), permissions(&found)) {
             (Some(&Node::File { permissions: own, .. }), new) if (own ^ new) & 0o100 == 0 => own,

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -55,6 +56,8 @@ struct Place<'p> {
     lasting: Id,
     /// The device on which a folder's stamp vouches for its names.
     dated: Option<u64>,
+    /// The read bits of those who may enter each folder from the root to here.
+    readers: u32,
 }
 
 /// An entry as the cache has it, and as it is now.
@@ -99,8 +102,16 @@ impl<'w, 'c> Walk<'w, 'c> {
         let (root, rules) = (self.git.root(), self.surveys.outermost());
         let folder = File::open(root).at(root)?;
         let dated = stamp::dates_folders(&folder).then_some(fstat(&folder).at(root)?.st_dev as u64);
-        let place =
-            Place { folder: folder.as_fd(), path: b"", depth: 0, rules, basis: self.basis(rules), lasting, dated };
+        let place = Place {
+            folder: folder.as_fd(),
+            path: b"",
+            depth: 0,
+            rules,
+            basis: self.basis(rules),
+            lasting,
+            dated,
+            readers: 0o444,
+        };
         let wanted = if lasting.is_none() { MOST_THREADS } else { self.cache.extent() / FILES_PER_THREAD };
         let pool = (wanted > 1).then(|| {
             let threads = std::thread::available_parallelism().map_or(1, usize::from).min(wanted).min(MOST_THREADS);
@@ -242,7 +253,8 @@ impl<'w, 'c> Walk<'w, 'c> {
             FileType::Directory => open_folder(place.folder, name).map_or_else(unreadable, |folder| {
                 let (path, lasting) =
                     (&name::join(place.path, name), if is_intact { item.old.id } else { Id::default() });
-                self.folder(Place { folder: folder.as_fd(), path, depth: place.depth + 1, lasting, ..*place })
+                let readers = place.readers & (u32::from(item.new.permissions()) << 2);
+                self.folder(Place { folder: folder.as_fd(), path, depth: place.depth + 1, lasting, readers, ..*place })
             })?,
             _ if item.size > self.largest => Err(Standing::TooLarge),
             _ if item.new.stamp.proves(item.old.stamp) && self.objects.have(&item.old.id) => Ok(item.old.id),
@@ -250,9 +262,12 @@ impl<'w, 'c> Walk<'w, 'c> {
                 .map_or_else(unreadable, |target| self.objects.write(Kind::Blob, target.as_bytes()).map(Ok))?,
             _ => open_file(place.folder, name).map_or_else(unreadable, |file| {
                 // It may have been replaced since it was looked at.
-                let size =
-                    file.metadata().ok().filter(|now| now.is_file() && now.len() <= self.largest).map(|now| now.len());
-                let id = size.map(|size| self.objects.write_file(&file, size)).transpose()?;
+                let now = file.metadata().ok().filter(|now| now.is_file() && now.len() <= self.largest);
+                let written = now.and_then(|now| {
+                    let mode = self.objects.mode_for(now.mode() & place.readers, now.gid())?;
+                    Some(self.objects.write_file(&file, now.len(), mode))
+                });
+                let id = written.transpose()?;
                 Ok(id.flatten().ok_or(Standing::Unreadable))
             })?,
         };
