@@ -60,27 +60,61 @@ fn close_gap(state: &mut Table, prefix: &str, gap: usize) {
     }
 }
 
+/// A trust entry's digest, and whether its hook is switched on.
+fn trust(entry: &Item) -> Option<(&str, bool)> {
+    Some((entry.get("trusted_hash")?.as_str()?, entry.get("enabled").and_then(Item::as_bool) != Some(false)))
+}
+
+fn set_trust(state: &mut Table, key: &str, hash: &str, is_on: bool) {
+    if state.get(key).and_then(trust) != Some((hash, is_on)) {
+        let mut entry = Table::from_iter([("trusted_hash", value(hash))]);
+        if !is_on {
+            entry["enabled"] = value(false);
+        }
+        state.insert(key, Item::Table(entry));
+    }
+}
+
+/// Switches every project's copy of the user's hook, whose keys begin with `users`.
+fn switch_copies(state: &mut Table, users: &str, hash: &str, is_on: bool) {
+    let copies = state.iter().filter(|(key, entry)| !key.starts_with(users) && trust(entry) == Some((hash, !is_on)));
+    let keys: Vec<_> = copies.map(|(key, _)| key.to_owned()).collect();
+    for key in keys {
+        set_trust(state, &key, hash, is_on);
+    }
+}
+
+/// Codex runs identical hooks once each, so a project's is switched off for as long as the user has the same.
 fn wire_trusted(site: &Site, hook: Option<&HookCommand>) -> Result<Vec<Change>, Error> {
     let settings = Settings::read(&site.settings)?;
     hook.map_or(Ok(()), |_| settings.require_plain_json())?;
     let mut config = Document::read(&user_folder(site.places).join("config.toml"))?;
+    let users_file = user_folder(site.places).join("hooks.json");
+    let is_users = site.scope == Scope::User;
+    let users_settings = Settings::read(&users_file).ok().filter(|it| !is_users && it.require_plain_json().is_ok());
     for (event, trust_name) in EVENTS {
         let handler = hook.map(|hook| claude::handler(event, hook));
         let group = handler.as_ref().map(|handler| json!({"hooks": [handler]}));
-        let Some(position) = settings.set_hook(event, group)? else { continue };
-        let prefix = format!("{}:{trust_name}:", site.settings.display());
-        let state = config.table(&["hooks", "state"])?;
-        match handler {
-            Some(handler) => {
-                let (key, hash) = (format!("{prefix}{position}:0"), trusted_hash(trust_name, handler));
-                let field = |name: &str| state.get(&key).and_then(|entry| entry.get(name));
-                if field("trusted_hash").and_then(Item::as_str) != Some(&hash)
-                    || field("enabled").and_then(Item::as_bool) == Some(false)
-                {
-                    state.insert(&key, Item::Table(Table::from_iter([("trusted_hash", value(hash))])));
-                }
-            }
-            None => close_gap(state, &prefix, position),
+        let Some(position) = settings.set_hook(event, group.clone())? else { continue };
+        let [prefix, users] = [&site.settings, &users_file].map(|file| format!("{}:{trust_name}:", file.display()));
+        let (key, state) = (format!("{prefix}{position}:0"), config.table(&["hooks", "state"])?);
+        let hash = handler.map(|handler| trusted_hash(trust_name, handler));
+        let old = state.get(&key).and_then(trust).map(|(old, _)| old.to_owned());
+        if let Some(old) = old.filter(|old| is_users && Some(old) != hash.as_ref()) {
+            switch_copies(state, &users, &old, true);
+        }
+        let Some(hash) = hash else {
+            close_gap(state, &prefix, position);
+            continue;
+        };
+        let original = users_settings.as_ref().and_then(|users_settings| {
+            users_settings.value()["hooks"][event].as_array()?.iter().position(|it| Some(it) == group.as_ref())
+        });
+        let original = original.and_then(|position| state.get(&format!("{users}{position}:0")));
+        let is_copy = original.and_then(trust) == Some((hash.as_str(), true));
+        set_trust(state, &key, &hash, !is_copy);
+        if is_users {
+            switch_copies(state, &users, &hash, false);
         }
     }
     Ok(vec![settings.into_change(), config.into_change()])
@@ -250,7 +284,11 @@ impl Harness for Codex {
             let from_here = hook["sourcePath"] == source || (site.scope == Scope::Managed && hook["isManaged"] == true);
             from_here && hook["eventName"] == "preToolUse" && hook["command"].as_str().is_some_and(is_ours)
         });
-        Ok(match ours {
+        // The user's may run in place of a project's.
+        let running = ours
+            .filter(|ours| site.scope == Scope::Project && ours["enabled"] == false)
+            .and_then(|ours| hooks.iter().find(|hook| hook["command"] == ours["command"] && hook["enabled"] != false));
+        Ok(match running.or(ours) {
             None => Some("Codex does not load it: hooks are switched off, or the project is not trusted".into()),
             Some(hook) if hook["enabled"] == false => Some("it is disabled; enable it under /hooks in Codex".into()),
             Some(hook) if hook["isManaged"] != true && hook["trustStatus"] != "trusted" => {

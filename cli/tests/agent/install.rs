@@ -40,6 +40,27 @@ fn each_harness_is_installed_once_proved_live_and_removed() {
 }
 
 #[test]
+fn codex_has_a_project_s_hook_off_only_while_the_user_has_the_same() {
+    for order in [["user", "project"], ["project", "user"]] {
+        let user = User::new();
+        let switched_off = || {
+            let config = user.read(".codex/config.toml");
+            let off = Vec::from_iter(config.split("[hooks.state.").filter(|entry| entry.contains("enabled = false")));
+            assert!(off.iter().all(|entry| entry.contains("/app/.codex/hooks.json:")), "{config}");
+            off.len()
+        };
+        for (scope, expected) in order.into_iter().zip([0, 6]) {
+            succeeds(&user, &["install", "codex", "--scope", scope]);
+            assert_eq!(switched_off(), expected, "{order:?}");
+        }
+        succeeds(&user, &["doctor", "codex"]);
+        succeeds(&user, &["uninstall", "codex"]);
+        assert_eq!(switched_off(), 0);
+        succeeds(&user, &["doctor", "codex"]);
+    }
+}
+
+#[test]
 fn other_settings_keep_their_text() {
     let user = User::new();
     let json = "{\n    \"z\": 1.50, // mine\n    \"hooks\": {\n        \"BeforeTool\": [\n            \

@@ -130,6 +130,12 @@ function news(atStart, standing = "") {
 }
 
 // opencode/src/index.ts
+function replaceCopy(client, directory, hooks) {
+  const key = Symbol.for(JSON.stringify([directory, ...GATEC_COMMAND.slice(1)]));
+  const earlier = Reflect.get(client, key) ?? {};
+  for (const name of Object.keys(earlier)) Reflect.deleteProperty(earlier, name);
+  Reflect.set(client, key, hooks);
+}
 function Gatec({ directory, client }) {
   const gate = new Gate(GATEC_COMMAND);
   const sessions = /* @__PURE__ */ new Map();
@@ -152,7 +158,7 @@ function Gatec({ directory, client }) {
     const parts = [{ type: "text", text: answer.sendBack, synthetic: true }];
     await client.session.promptAsync({ path: { id }, body: { ...session?.speaker, parts } });
   };
-  return Promise.resolve({
+  const hooks = {
     config(config) {
       mcpServers = Object.keys(config.mcp ?? {});
       return Promise.resolve();
@@ -193,7 +199,9 @@ function Gatec({ directory, client }) {
 
 ${answer.context}`;
     }
-  });
+  };
+  replaceCopy(client, directory, hooks);
+  return Promise.resolve(hooks);
 }
 export {
   Gatec

@@ -48,6 +48,17 @@ interface Session {
   greeting?: string;
 }
 
+/**
+ * OpenCode loads both the user's copy of this file and the project's, and gives them one client. The later copy takes
+ * over, so that a reload never leaves none. An administrator's has another configuration, and stays.
+ */
+function replaceCopy(client: Client, directory: string, hooks: object): void {
+  const key = Symbol.for(JSON.stringify([directory, ...GATEC_COMMAND.slice(1)]));
+  const earlier = (Reflect.get(client, key) as object | undefined) ?? {};
+  for (const name of Object.keys(earlier)) Reflect.deleteProperty(earlier, name);
+  Reflect.set(client, key, hooks);
+}
+
 export function Gatec({ directory, client }: { directory: string; client: Client }) {
   const gate = new Gate(GATEC_COMMAND);
   const sessions = new Map<string | undefined, Session>();
@@ -74,7 +85,7 @@ export function Gatec({ directory, client }: { directory: string; client: Client
     await client.session.promptAsync({ path: { id }, body: { ...session?.speaker, parts } });
   };
 
-  return Promise.resolve({
+  const hooks = {
     config(config: { mcp?: object }) {
       mcpServers = Object.keys(config.mcp ?? {});
       return Promise.resolve();
@@ -115,5 +126,7 @@ export function Gatec({ directory, client }: { directory: string; client: Client
       if (content) content.push({ type: "text", text: answer.context });
       else result.output = `${output ?? ""}\n\n${answer.context}`;
     },
-  });
+  };
+  replaceCopy(client, directory, hooks);
+  return Promise.resolve(hooks);
 }

@@ -33,6 +33,25 @@ fn is_gated(harness: &'static str) {
     assert_eq!(machine.made(["asked"]), [true]);
 }
 
+fn runs_once_for_user_and_project(harness: &'static str) {
+    let machine = Machine::installed(harness, "project");
+    machine.exec(&["gatec", "install", harness]);
+    if harness == "codex" {
+        let (config, app) = (machine.path("home/.codex/config.toml"), machine.path("app").canonicalize().unwrap());
+        let trust = format!("\n[projects.'{}']\ntrust_level = 'trusted'\n", app.display());
+        fs::write(&config, fs::read_to_string(&config).unwrap() + &trust).unwrap();
+    }
+    assert_eq!(machine.exec(&["gatec", "doctor", harness]).matches(" live ").count(), 2);
+    machine.play(&[machine.shell("touch warned"), machine.shell("touch asked")]);
+    let found = machine.events("contradiction");
+    assert_eq!((machine.events("session-start").len(), found.len()), (1, 2));
+    machine.exec(&["gatec", "approve", found[1]["code"].as_str().unwrap(), "--reason", "It is planned."]);
+    machine.play(&[machine.shell("touch asked")]);
+    machine.exec(&["gatec", "uninstall", harness]);
+    machine.play(&[machine.shell("touch denied")]);
+    assert_eq!(machine.made(["asked", "denied"]), [true, false]);
+}
+
 /// With no gate installed, as a team does that only tries a policy.
 fn transcripts_are_replayed(harness: &'static str) {
     let machine = Machine::new(harness);
@@ -84,13 +103,14 @@ macro_rules! with_harness {
 
 with_harness! {
     claude: is_gated, is_judged, fails_closed, obeys_the_administrator, still_asks_its_own_permission,
-        transcripts_are_replayed;
+        transcripts_are_replayed, runs_once_for_user_and_project;
     codex: is_gated, is_judged, fails_closed, obeys_the_administrator,
-        transcripts_are_replayed;
+        transcripts_are_replayed, runs_once_for_user_and_project;
     dsh: is_gated, is_judged, holds_a_subagent_to_the_task,
         is_judged_by_its_own_service, fails_closed, replaces_dsh_write_gate, has_the_last_word;
-    gemini: is_gated, is_judged, fails_closed, obeys_the_administrator;
-    opencode: is_gated, is_judged, holds_a_subagent_to_the_task, fails_closed, obeys_the_administrator;
+    gemini: is_gated, is_judged, fails_closed, obeys_the_administrator, runs_once_for_user_and_project;
+    opencode: is_gated, is_judged, holds_a_subagent_to_the_task, fails_closed, obeys_the_administrator,
+        runs_once_for_user_and_project;
 }
 
 fn still_asks_its_own_permission(harness: &'static str) {
