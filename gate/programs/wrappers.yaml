@@ -342,7 +342,6 @@ mise:
     exec:
       aliases: [x]
       options: {-C --cd: directory, -c --command: shell, -j --jobs: text, --: command}
-      operands: [program?, text...]
 
 devbox:
   subcommands:
