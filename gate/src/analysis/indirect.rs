@@ -8,7 +8,7 @@ use super::variables::{Choice, Key};
 use crate::effect::Arg;
 use crate::program::{Arguments, Role, is_named};
 
-fn position(args: &[Arg], wanted: Arg) -> Option<usize> {
+pub(super) fn position(args: &[Arg], wanted: Arg) -> Option<usize> {
     args.iter().position(|arg| std::ptr::eq(arg.text, wanted.text))
 }
 

@@ -2,6 +2,7 @@
 
 use bumpalo::collections::Vec;
 
+use super::indirect::position;
 use super::invoke::{Origin, Run, Use};
 use super::transfer::is_network_url;
 use super::{Analyser, Status};
@@ -12,17 +13,15 @@ use crate::text::{self, Unknown};
 
 impl<'a> Analyser<'a> {
     /// Follows the commands, code and input of a run. Returns whether a command or shell code was among them.
-    pub(super) fn run_code(&mut self, run: &Run<'a>) -> bool {
+    pub(super) fn run_code(&mut self, args: &'a [Arg<'a>], run: &Run<'a>) -> bool {
+        self.entry_point(args, run);
         let argv = Vec::from_iter_in(run.having(Role::Argument), self.arena).into_bump_slice();
         let (mut inputs, mut fed, mut ran) = (Vec::new_in(self.arena), false, false);
         for used in run.uses {
             let arg = used.args[0];
             match used.slot.role {
                 Role::Command | Role::ShellWords | Role::Shell | Role::Script => {
-                    self.inner(run, |this| {
-                        this.entry_point(run, used);
-                        this.run_shell_role(used, argv)
-                    });
+                    self.inner(run, |this| this.run_shell_role(used, argv));
                     ran = true;
                 }
                 Role::Code(language) => self.inline_code(language, arg.text, argv),
@@ -96,17 +95,24 @@ impl<'a> Analyser<'a> {
 
     /// A container's command may be only the arguments of its entry point: the one that is given, or the program
     /// that the image is named for, as in `docker run hashicorp/terraform destroy`.
-    fn entry_point(&mut self, run: &Run<'a>, command: &Use<'a>) {
-        let Some(image) = run.having(Role::Image).next().filter(|_| command.slot.role == Role::Command) else { return };
-        let name = path::base_name(image.text).split([':', '@']).next().unwrap_or_default();
+    fn entry_point(&mut self, args: &'a [Arg<'a>], run: &Run<'a>) {
+        let Some(image) = run.uses.iter().find(|used| used.slot.role == Role::Image) else { return };
+        let takes_command = run.usage.operands.iter().any(|slot| slot.role == Role::Command);
+        let words: &[Arg<'a>] = match position(args, image.args[0]) {
+            // Options after the image are the container's.
+            Some(at) if takes_command && image.is_operand() => &args[at + 1..],
+            _ => run.uses.iter().find(|used| used.slot.role == Role::Command).map_or(&[][..], |used| used.args),
+        };
+        let Some(first) = words.first().map(|word| word.text) else { return };
+        let name = path::base_name(image.args[0].text).split([':', '@']).next().unwrap_or_default();
         let name = name.strip_suffix("-cli").unwrap_or(name);
-        let first = command.args[0].text;
         let takes = |program: &&Command| {
             program.subcommand(first).is_some() || (program.has_subcommands() && self.programs.find(first).is_none())
         };
         let named_for = self.programs.find(name).filter(takes).map(|_| name);
         if let Some(program) = run.arguments.value("--entrypoint").or(named_for).filter(|name| !name.is_empty()) {
-            self.execute(self.with_name(program, command.args));
+            let command = self.with_name(program, words);
+            self.inner(run, |this| this.execute(command));
         }
     }
 

@@ -271,7 +271,7 @@ impl<'a> Analyser<'a> {
             "fd" | "fdfind" => self.fd(run),
             "xargs" | "parallel" => self.xargs(program, run),
             "git" if self.git(args, run) => {}
-            _ => return self.run_code(run),
+            _ => return self.run_code(args, run),
         }
         true
     }
