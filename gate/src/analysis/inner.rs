@@ -21,7 +21,7 @@ impl<'a> Analyser<'a> {
             let arg = used.args[0];
             match used.slot.role {
                 Role::Command | Role::ShellWords | Role::Shell | Role::Script => {
-                    self.inner(run, |this| this.run_shell_role(used, argv));
+                    self.inner(run, |this| this.run_shell_role(run, used, argv));
                     ran = true;
                 }
                 Role::Code(language) => self.inline_code(language, arg.text, argv),
@@ -120,14 +120,24 @@ impl<'a> Analyser<'a> {
         self.arena.alloc_slice_copy(&[&[Arg::new(name)], args].concat())
     }
 
-    fn run_shell_role(&mut self, used: &Use<'a>, argv: &'a [Arg<'a>]) -> Status {
+    /// A URL in place of a container's command is an argument of its entry point, which most likely fetches it.
+    fn run_command(&mut self, run: &Run<'a>, args: &'a [Arg<'a>]) -> Status {
+        let Some(url) = args.first().filter(|first| run.remote && is_network_url(first.text)) else {
+            return self.execute(args);
+        };
+        self.reach(url.text);
+        self.print(Stream::Text(Unknown::Downloaded.marker()));
+        Status::Unknown
+    }
+
+    fn run_shell_role(&mut self, run: &Run<'a>, used: &Use<'a>, argv: &'a [Arg<'a>]) -> Status {
         let arg = used.args[0];
         match used.slot.role {
             Role::Command => {
                 if matches!(used.origin, Origin::Operand { may_be_value: true, .. }) {
-                    self.execute(&used.args[1..]);
+                    self.run_command(run, &used.args[1..]);
                 }
-                self.execute(used.args)
+                self.run_command(run, used.args)
             }
             Role::Script => {
                 self.invoke_script(arg, argv);
