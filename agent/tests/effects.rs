@@ -209,6 +209,7 @@ fn an_archive_writes_the_files_that_it_holds() {
         unzip -j all.zip
         unzip all.zip -x '.github/*'
         tar xf opaque.tar.xz -C vendor
+        wget https://a.example/\"$NAME\".tgz
         curl https://a.example/a.tgz | tar xz tool",
     );
 }

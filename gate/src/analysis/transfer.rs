@@ -188,10 +188,14 @@ impl<'a> Analyser<'a> {
         let given =
             run.arguments.options.iter().filter(|option| option.is("--output")).flat_map(|option| option.values);
         let urls = run.uses.iter().filter(|used| used.slot.role == Role::Host && used.origin != Origin::Implicit);
-        let own = urls.filter_map(|used| saved_name(used.args[0].text));
+        // Whatever the URL turns out to be, the name has no slash.
+        let flat = |name: &str| {
+            name.replace(Unknown::Downloaded.marker(), text::ANY).replace(text::ANY, Unknown::Name.marker())
+        };
+        let own = urls.filter_map(|used| saved_name(used.args[0].text)).map(flat);
         let is_named = run.arguments.has("--output") && !run.arguments.has("--remote-name");
-        for name in given.map(|name| name.text).chain(own.filter(|_| !is_named)) {
-            let file = Arg::new(self.concat(&[folder, "/", name]));
+        for name in given.map(|name| name.text.to_owned()).chain(own.filter(|_| !is_named)) {
+            let file = Arg::new(self.concat(&[folder, "/", name.as_str()]));
             if let Some(target) = self.target(file, Touch::PATH) {
                 self.write_content(target, Stream::Text(Unknown::Downloaded.marker()), false);
             }
