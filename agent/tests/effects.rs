@@ -199,11 +199,14 @@ fn an_archive_writes_the_files_that_it_holds() {
         curl -O https://a.example/src.tgz && tar xf src.tgz
         tar czf src.tgz -C new/v1 . && tar xf src.tgz
         tar xf src.tgz --transform s/src/.github/
+        unzip all
+        unzip '*.zip'
         [allow]
         tar xf src.tgz
         tar xf pax.tgz
         tar xf gnu.tar src
         tar xf gnu.tar --exclude .github
+        tar xf gnu.tar --exclude workflows
         tar tf gnu.tar
         unzip all.zip -d out
         unzip -j all.zip

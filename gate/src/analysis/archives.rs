@@ -51,12 +51,16 @@ impl<'a> Analyser<'a> {
         let listable = !renames && members.iter().all(|member| text::is_known(member));
         if let Some(names) = listable.then(|| self.listing_of(archive)).flatten() {
             let excluded: Vec<_> = run.having(Role::Exclude).map(|pattern| pattern.text).collect();
+            // tar looks for an exclusion at any depth.
+            let floats = is_tar && !run.arguments.has("--anchored");
             self.write_path(Arg::new(folder), Touch::PATH);
             for name in names.iter().map(|name| text::literal(name)) {
                 let is_in = |patterns: &[&str]| patterns.iter().any(|pattern| picks(pattern, &name));
+                let names_part =
+                    |pattern: &&str| name.split('/').any(|part| part != "." && wildcard::matches(pattern, part));
                 if self.spend(1 + members.len() + excluded.len())
                     && (members.is_empty() || is_in(&members))
-                    && !is_in(&excluded)
+                    && !(is_in(&excluded) || (floats && excluded.iter().any(names_part)))
                     && let Some(rest) = landing(run, &name)
                 {
                     let file = self.concat(&[&path::join(folder, rest)]);
@@ -92,7 +96,11 @@ impl<'a> Analyser<'a> {
 
     /// Whether there is no such file, and no earlier program that could have made it.
     fn is_absent(&self, archive: Stream<'a>) -> bool {
-        matches!(archive, Stream::File(file) if !self.exists(file))
+        // unzip expands a glob itself, and adds the ending.
+        let may_be_there = |file: &str| {
+            self.exists(file) || self.exists(&[file, ".zip"].concat()) || wildcard::is_pattern(path::base_name(file))
+        };
+        matches!(archive, Stream::File(file) if !may_be_there(file))
             && self.found.invocations.iter().rev().skip(1).all(|earlier| earlier.builtin)
     }
 }
