@@ -156,3 +156,22 @@ fn batch_and_serve_answer_each_line_before_the_next_is_sent() {
         assert!(child.wait().unwrap().success());
     }
 }
+
+#[test]
+fn batch_sees_a_link_that_is_made_between_two_lines() {
+    let user = User::new();
+    let policy = "commitments: [{id: unread, statement: No., match: {kinds: fs-read, paths: '**/.env'}}]";
+    user.write("app/COMMITMENTS.yaml", policy);
+    user.write("app/settings", "");
+    let mut child = user.command(GATEC, &[&CHECK[..], &["--batch"]].concat()).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut decision = || {
+        writeln!(input, "{}", json!({"command": "cat settings"})).unwrap();
+        output.next().unwrap().unwrap().parse::<Value>().unwrap()["decision"].clone()
+    };
+    assert_eq!(decision(), "allow");
+    std::os::unix::fs::symlink("settings", user.app.join(".env")).unwrap();
+    assert_eq!(decision(), "block");
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}

@@ -26,6 +26,8 @@ pub(super) fn run(checker: &Checker) -> Outcome {
         // Whoever sends a line at a time is waiting for its verdict.
         if !input.buffer().contains(&b'\n') {
             out.flush()?;
+            // The disk may change in the meantime, and an arena remembers its links.
+            arena = Arena::default();
         }
         if !read_line(&mut input, &mut line)? {
             break;
