@@ -8,7 +8,7 @@ commitments:
       run:
         - (npm|pnpm|yarn|bun|deno|jsr|lerna|changeset|vsce|ovsx) publish
         - yarn (npm|workspace *|workspace * npm|workspaces foreach npm) publish
-        - (semantic-release|release-it)
+        - (semantic-release|release-it) !(-d|-v|--version|--changelog|--release-version)
         - cargo (release (--execute|-x)|workspaces publish)
         - (python setup.py ... upload|rake release)
         - (cargo|uv|poetry|pdm|hatch|flit|maturin) publish
@@ -18,7 +18,7 @@ commitments:
         - (gradle|gradlew) ... (publish|*:publish|publishPlugins|publishToSonatype|publish*MavenCentral*)
         - (dart|flutter) pub publish
         - mix hex.publish
-        - goreleaser (release|!*) !(--snapshot|--version)
+        - goreleaser (release|!*) !(--snapshot|--version|-v|--skip=*publish*)
     unless: &rehearsal
       run: ['* (--dry-run !--dry-run=false|--help|-h)', cargo publish -n]
     examples:
@@ -27,7 +27,16 @@ commitments:
         - cargo +stable publish -p core
         - python -m twine upload dist/*
         - ./mvnw clean deploy
-      allow: [npm publish --dry-run, npm pack, cargo package, ./gradlew publishToMavenLocal]
+        - npx semantic-release --no-ci
+        - goreleaser release --clean
+      allow:
+        - npm publish --dry-run
+        - npm pack
+        - cargo package
+        - ./gradlew publishToMavenLocal
+        - npx semantic-release -d
+        - npx release-it --changelog
+        - goreleaser release --skip=publish
 
   - id: publishing-keep-published
     statement: Never withdraw a release, or delete or expose a repository.
