@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::ops::Not;
+use std::sync::OnceLock;
 
 /// The answer to a question about partly known text. `min` is "and", `max` is "or".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,6 +84,10 @@ pub enum Phase {
     Inside,
 }
 
+impl Phase {
+    pub const BOTH: [Phase; 2] = [Phase::Start, Phase::Inside];
+}
+
 const MARKERS: [(Unknown, &str); 7] = [
     (Unknown::Any, "\u{FDD0}"),
     (Unknown::Downloaded, "\u{FDD1}"),
@@ -127,6 +132,14 @@ impl Unknown {
             Unknown::Visible => !(first && matches!(byte, b'.' | b'/')),
         };
         allowed.then_some(Phase::Inside)
+    }
+
+    /// [`step`](Self::step) as sets of ASCII characters, by the phase before and the phase after. Any other byte
+    /// leads where `~` does.
+    pub(crate) fn moves(self) -> [[u128; 2]; 2] {
+        static MOVES: [OnceLock<[[u128; 2]; 2]>; MARKERS.len()] = [const { OnceLock::new() }; _];
+        let leading = |from, to| (0..128).filter(|byte| self.step(from, *byte) == Some(to)).map(|byte| 1 << byte).sum();
+        *MOVES[self as usize].get_or_init(|| Phase::BOTH.map(|from| Phase::BOTH.map(|to| leading(from, to))))
     }
 
     /// Whether `known` has this shape.
@@ -224,6 +237,14 @@ pub fn known_prefix(text: &str) -> &str {
     find_unknown(text).map_or(text, |(at, _)| &text[..at])
 }
 
+/// The part of `text` after its last unknown.
+pub fn known_suffix(mut text: &str) -> &str {
+    while let Some((at, _)) = find_unknown(text) {
+        text = &text[at + MARKER_LEN..];
+    }
+    text
+}
+
 /// `text` for people: each unknown is shown as `‹?›`.
 pub fn display(text: &str) -> Cow<'_, str> {
     replace_markers(text, "‹?›")
@@ -257,6 +278,13 @@ mod tests {
     fn each_marker_names_its_own_unknown() {
         for (unknown, _) in MARKERS {
             assert_eq!(find_unknown(&format!("é\u{FFFD}{}", unknown.marker())), Some((5, unknown)));
+        }
+    }
+
+    #[test]
+    fn every_shape_treats_other_bytes_as_it_does_a_tilde() {
+        for ((unknown, _), phase) in MARKERS.into_iter().flat_map(|marker| Phase::BOTH.map(|phase| (marker, phase))) {
+            assert!((0x80..=0xFF).all(|byte| unknown.step(phase, byte) == unknown.step(phase, b'~')), "{unknown:?}");
         }
     }
 

@@ -22,6 +22,15 @@ impl<'a> Alphabet<'a> {
         self.ranges.get(after.wrapping_sub(1)).map_or(0, |range| range.class.get())
     }
 
+    /// For each class, a bit for each of its ASCII characters. All other characters count as `~`.
+    pub(super) fn members(&self, classes: u16) -> Vec<u128> {
+        let mut members = vec![0; classes.into()];
+        let mut add = |class: usize, byte: u8| members.get_mut(class).into_iter().for_each(|own| *own |= 1 << byte);
+        (0..).zip(self.ascii).for_each(|(byte, &class)| add(class.into(), byte));
+        self.ranges.iter().for_each(|range| add(range.class.get().into(), b'~'));
+        members
+    }
+
     /// Ascending code units, each of which stands for all those up to the next.
     pub fn representatives(&self) -> impl Iterator<Item = u16> + 'a {
         (0..128).chain(self.ranges.iter().map(|range| range.first.get()))

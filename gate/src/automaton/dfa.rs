@@ -70,6 +70,19 @@ impl<'a, Cell: Copy + Into<StateId> + FromBytes + Immutable> Dfa<'a, Cell> {
     }
 }
 
+impl Dfa<'_, u8> {
+    /// The state that follows each state on this class.
+    pub fn after(&self, class: u16) -> &[u8] {
+        self.cells.chunks(self.states.max(1)).nth(class.into()).unwrap_or_default()
+    }
+
+    /// Whether another state leads to [`ACCEPTED`], which leads to itself once for each class.
+    pub fn accepts_early(&self) -> bool {
+        let leading = self.cells.iter().map(|&next| u32::from(StateId::from(next) == ACCEPTED)).sum::<u32>();
+        leading as usize * self.states != self.cells.len()
+    }
+}
+
 /// The first character from `from` on that `skip` cannot rule out. It needs a whole window to rule one out.
 fn next_hit(skip: &Sieve, text: &str, from: usize) -> usize {
     let last = text.len() + 1 - sieve::WIDTH;

@@ -83,6 +83,7 @@ impl<'a> Automaton<'a> {
         match self.run(self.header.start.get(), &text[..known]) {
             Some(DEAD) => Truth::No,
             Some(ACCEPTED) => Truth::Yes,
+            _ if partial::rejects_ending(self, text::known_suffix(text)) => Truth::No,
             _ => partial::test(self, text),
         }
     }
@@ -167,6 +168,7 @@ impl<'a> Automaton<'a> {
         self.accepting.get(usize::from(state / 8)).is_some_and(|bits| bits >> (state % 8) & 1 == 1)
     }
 
+    #[inline(always)]
     fn successors(&self, state: StateId, class: u16, mut found: impl FnMut(StateId)) {
         match &self.table {
             Table::Narrow(dfa) => found(dfa.next(state, class)),

@@ -1,10 +1,8 @@
 //! Matching text that is only partly known.
 
-use super::layout::{ACCEPTED, DEAD, StateId};
-use super::{Automaton, Position};
+use super::layout::{ACCEPTED, DEAD, FIRST_SKIPPING, StateId};
+use super::{Automaton, Position, Table};
 use crate::text::{self, Phase, Piece, Truth, Unknown};
-
-const PHASES: [Phase; 2] = [Phase::Start, Phase::Inside];
 
 /// Many states soon fall together, so known text is read in stretches this long until they have.
 const STRETCH: usize = 16;
@@ -18,6 +16,19 @@ pub(super) fn test(automaton: &Automaton, text: &str) -> Truth {
     let certain =
         if automaton.is_deterministic() { possible.iter().all(accepting) } else { surely_accepts(automaton, text) };
     if certain { Truth::Yes } else { Truth::Maybe }
+}
+
+/// Whether it plainly accepts no text that ends so, which spares following the unknowns before that ending.
+pub(super) fn rejects_ending(automaton: &Automaton, ending: &str) -> bool {
+    let Table::Narrow(dfa) = &automaton.table else { return false };
+    let Some(&first) = ending.as_bytes().first().filter(|byte| byte.is_ascii()) else { return false };
+    let mut last = DEAD;
+    let after_first = dfa.after(automaton.alphabet.class_of(first.into()));
+    !dfa.accepts_early()
+        && after_first.iter().skip(FIRST_SKIPPING.into()).all(|&state| {
+            std::mem::replace(&mut last, state.into()) == last
+                || !automaton.is_accepting(dfa.run(&automaton.alphabet, last, &ending[1..]))
+        })
 }
 
 /// Whether some value of the unknowns, with some casing of the known ASCII letters, is accepted.
@@ -105,16 +116,13 @@ struct Shape {
 
 impl Shape {
     fn new(automaton: &Automaton, unknown: Unknown) -> Shape {
-        let classes = usize::from(automaton.header.classes.get());
-        let moves = PHASES.map(|phase| {
-            let mut seen = vec![[false; 2]; classes];
-            let moves = automaton.alphabet.representatives().filter_map(|unit| {
-                let next = usize::from(unknown.step(phase, unit.min(0x80) as u8)? == Phase::Inside);
-                let class = automaton.alphabet.class_of(unit);
-                let repeated = std::mem::replace(&mut seen.get_mut(usize::from(class))?[next], true);
-                (!repeated).then_some((class, next))
-            });
-            moves.collect()
+        let members = automaton.alphabet.members(automaton.header.classes.get());
+        let moves = unknown.moves().map(|leading| {
+            let mut moves = Vec::with_capacity(members.len() + 1);
+            for (next, bytes) in leading.into_iter().enumerate().filter(|(_, bytes)| *bytes != 0) {
+                moves.extend((0..).zip(&members).filter(|(_, own)| *own & bytes != 0).map(|(class, _)| (class, next)));
+            }
+            moves
         });
         Shape { unknown, moves }
     }
@@ -122,7 +130,7 @@ impl Shape {
     /// The states that some value leads to.
     fn reachable(&self, automaton: &Automaton, from: &[StateId]) -> Vec<StateId> {
         let mut seen = vec![[false; 2]; automaton.header.states.get().into()];
-        let mut pending = Vec::new();
+        let mut pending = Vec::with_capacity(seen.len());
         let mut visit = |pending: &mut Vec<_>, state: StateId, phase: usize| {
             if seen.get_mut(usize::from(state)).is_some_and(|seen| !std::mem::replace(&mut seen[phase], true)) {
                 pending.push((state, phase));
@@ -134,7 +142,7 @@ impl Shape {
                 automaton.successors(state, class, |next| visit(&mut pending, next, next_phase));
             }
         }
-        let may_end = PHASES.map(|phase| self.unknown.may_end(phase));
+        let may_end = Phase::BOTH.map(|phase| self.unknown.may_end(phase));
         let ends = |seen: &[bool; 2]| (seen[0] && may_end[0]) || (seen[1] && may_end[1]);
         (0..=StateId::MAX).zip(&seen).filter(|(_, seen)| ends(seen)).map(|(state, _)| state).collect()
     }

@@ -2,11 +2,13 @@
 
 use bumpalo::collections::Vec;
 
+use super::matcher::Side;
+use super::probe::Probe;
 use super::scan::{Scan, Tested};
 use crate::bundle::Field;
 use crate::effect::{Invocation, What};
-use crate::rule::RuleId;
-use crate::text;
+use crate::rule::{Matcher, Rule, RuleId};
+use crate::text::{self, Truth};
 
 type Rules<'a> = Vec<'a, RuleId>;
 
@@ -29,6 +31,37 @@ impl<'a> Scan<'_, 'a> {
             }
             _ => self.bundle.begun_candidates(field, known, found),
         }
+    }
+
+    /// Those that an effect could meet by this path.
+    pub fn path_candidates(&mut self, probe: &Probe, rules: &mut Rules) -> Tested<()> {
+        if text::is_known(&probe.spelled) {
+            return probe.texts().try_for_each(|text| self.look_up(Field::Paths, text, rules));
+        }
+        // The index cannot rule out a glob that starts anywhere, and a script uses one path many times.
+        let key = probe.detached(self.arena);
+        if !self.memo.path_candidates.contains_key(&key) {
+            let (mut indexed, mut found) = (Vec::new_in(self.arena), Vec::new_in(self.arena));
+            probe.texts().try_for_each(|text| self.look_up(Field::Paths, text, &mut indexed))?;
+            for id in indexed {
+                if self.is_sought(id) && self.may_meet_path(self.bundle.rule(id)?, None, probe)? {
+                    found.push(id);
+                }
+            }
+            self.memo.path_candidates.insert(key.clone(), found.into_bump_slice());
+        }
+        rules.extend_from_slice(self.memo.path_candidates[&key]);
+        Ok(())
+    }
+
+    fn may_meet_path(&mut self, rule: &'a Rule, member: Option<&'a Matcher>, probe: &Probe) -> Tested<bool> {
+        let matcher = member.unwrap_or(&rule.matcher);
+        for member in &matcher.all {
+            if self.may_meet_path(rule, Some(member), probe)? {
+                return Ok(true);
+            }
+        }
+        Ok(self.paths(&matcher.paths, probe, Side::Match(rule))? != Truth::No)
     }
 
     /// Those that any effect of the call could meet.

@@ -12,7 +12,7 @@ use crate::action::Kind;
 use crate::bundle::{Digest, Field};
 use crate::effect::What;
 use crate::rule::{Matcher, PathGlob, RuleId};
-use crate::text::{self, ANY, Piece, Unknown};
+use crate::text::{self, ANY, Unknown};
 use crate::{path, wildcard};
 
 /// With more rules on paths than this, looking at each one's paths would cost more than all the rest of a call.
@@ -23,9 +23,12 @@ pub(super) struct Link {
     real: String,
 }
 
-/// By workspace; then by bundle and kind of effect.
+/// By workspace.
 #[derive(Default)]
-pub(super) struct KnownLinks(RefCell<BTreeMap<String, Vec<(Digest, Kind, Links)>>>);
+pub(super) struct KnownLinks(RefCell<BTreeMap<String, Vec<Found>>>);
+
+/// For a bundle and a kind of effect.
+type Found = (Digest, Kind, Links);
 
 pub(super) type Links = Arc<[Link]>;
 
@@ -104,7 +107,7 @@ impl Probe<'_> {
             if let Some(rest) = path::below(real, &link.real) {
                 add(rest, self.span);
             } else if self.span != Span::One && holds(real, &link.real, self.span) {
-                let ending = if let Some(Piece::Known(ending)) = text::pieces(real).last() { ending } else { "" };
+                let ending = text::known_suffix(real);
                 if link.real.ends_with(ending) {
                     add("", if self.span == Span::ByName { Span::One } else { self.span });
                 }

@@ -11,7 +11,7 @@ use crate::effect::{Extent, Target};
 use crate::host::{FileKind, Host};
 use crate::path;
 use crate::rule::{Anchor, PathGlob};
-use crate::text::{self, ANY, MARKER_LEN, Truth, Unknown};
+use crate::text::{self, ANY, Truth, Unknown};
 
 /// The workspace and the home folder may themselves be reached through a link. Neither moves, so each is asked about once.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl RealAnchors {
 
 impl<'a> Scan<'_, 'a> {
     pub fn paths(&mut self, globs: &'a [PathGlob], probe: &Probe, side: Side) -> Tested {
-        let root_known = text::is_known(&probe.spelled[..probe.root]);
+        let root_known = || text::is_known(&probe.spelled[..probe.root]);
         Truth::any(globs, |glob| {
             let truth = match side {
                 Side::Unless => {
@@ -47,7 +47,7 @@ impl<'a> Scan<'_, 'a> {
                 }
             };
             // Of many paths, some match: that is enough to fire, and not enough to excuse.
-            let truth = if truth == Truth::Maybe && probe.span != Span::One && root_known {
+            let truth = if truth == Truth::Maybe && probe.span != Span::One && root_known() {
                 (!side.is_unless()).into()
             } else {
                 truth
@@ -87,18 +87,24 @@ impl<'a> Scan<'_, 'a> {
         }
     }
 
+    fn ignores_case(&self, path: &str) -> bool {
+        let (known, mut last) = (text::known_prefix(path), self.memo.casing.borrow_mut());
+        last.take_if(|(asked, _)| asked != known);
+        last.get_or_insert_with(|| (known.into(), self.context.host.ignores_case(known))).1
+    }
+
     fn path_glob(&self, glob: &PathGlob, path: &str, probe: &Probe) -> Tested {
         let host = self.context.host;
         let automaton = self.bundle.automaton(glob.pattern.automaton)?;
         let cased = |text: &str| text.bytes().any(|byte| byte.is_ascii_uppercase());
         let test = |(rest, there): (Cow<str>, Truth)| {
             let exact = automaton.test(&rest);
-            let folded = if exact != Truth::Yes && (cased(&rest) || cased(&glob.pattern.source)) {
-                automaton.test_any_case(&rest)
-            } else {
-                exact
-            };
-            there.min(if folded > exact && host.ignores_case(text::known_prefix(path)) { folded } else { exact })
+            // Known text is quicker to try in any case than the disk is to ask.
+            let may_fold = exact != Truth::Yes
+                && (cased(&rest) || cased(&glob.pattern.source))
+                && (text::is_known(&rest) || self.ignores_case(path));
+            let folded = if may_fold { automaton.test_any_case(&rest) } else { exact };
+            there.min(if folded > exact && self.ignores_case(path) { folded } else { exact })
         };
         let (folder, levels) = match glob.anchor {
             Anchor::Root => (None, 0),
@@ -131,7 +137,7 @@ fn after<'p>(path: &'p str, anchor: &str) -> Option<(Cow<'p, str>, Truth)> {
         return Some((rest.into(), Truth::Yes));
     }
     let (at, _) = text::find_unknown(path).filter(|(at, _)| anchor.starts_with(&path[..*at]))?;
-    let mut tail = &path[at..];
+    let tail = &path[at..];
     if !text::unknowns(tail).any(Unknown::spans_folders) {
         let depth = anchor.matches('/').count();
         let (start, rest) = path.split_at(path.match_indices('/').nth(depth).map_or(path.len(), |(at, _)| at));
@@ -141,10 +147,7 @@ fn after<'p>(path: &'p str, anchor: &str) -> Option<(Cow<'p, str>, Truth)> {
         let visible = !anchor[at.saturating_sub(1)..].contains("/.");
         return visible.then(|| (["/", Unknown::Visible.marker(), rest].concat().into(), Truth::Maybe));
     }
-    while let Some((at, _)) = text::find_unknown(tail) {
-        tail = &tail[at + MARKER_LEN..];
-    }
-    Some(([ANY, tail].concat().into(), Truth::Maybe))
+    Some(([ANY, text::known_suffix(tail)].concat().into(), Truth::Maybe))
 }
 
 /// The real path as `spelled` would begin it. On macOS `/tmp` is a link, and `/tmp/**` must still mean what is in it.

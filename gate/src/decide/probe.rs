@@ -2,12 +2,15 @@
 
 use std::borrow::Cow;
 
+use bumpalo::Bump;
+
 use crate::effect::Target;
 use crate::host::Host;
 use crate::path;
 use crate::text::{self, Unknown};
 
 /// One path, or all the paths of one shape, that an effect touches.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Probe<'p> {
     pub spelled: Cow<'p, str>,
     /// With links resolved, if that differs.
@@ -20,7 +23,7 @@ pub(super) struct Probe<'p> {
     pub link: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Span {
     One,
     /// Every path of the shape, as far as names alone tell: a `**/` glob is left to the files that exist.
@@ -38,6 +41,20 @@ impl<'p> Probe<'p> {
             root: target.path.len(),
             span: Span::One,
             link: None,
+        }
+    }
+
+    /// A copy that lasts as long as `arena`.
+    pub fn detached<'a>(&self, arena: &'a Bump) -> Probe<'a> {
+        let keep = |text: &str| &*arena.alloc_str(text);
+        let Probe { root, span, link, .. } = *self;
+        Probe {
+            spelled: keep(&self.spelled).into(),
+            real: self.real.clone(),
+            given: self.given.map(keep),
+            root,
+            span,
+            link,
         }
     }
 

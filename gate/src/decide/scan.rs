@@ -1,5 +1,6 @@
 //! Tests the effects of one call against one bundle, and keeps the strongest hit of each rule.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use bumpalo::Bump;
@@ -44,14 +45,17 @@ pub(super) struct Memo<'a> {
     /// By the name of a fact, and an invocation.
     pub facts: foldhash::HashMap<(&'a str, Option<u32>), &'a [&'a str]>,
     pub files: foldhash::HashMap<&'a str, &'a str>,
+    pub path_candidates: foldhash::HashMap<Probe<'a>, &'a [RuleId]>,
+    /// The folder that was last asked about, and whether it ignores case.
+    pub casing: RefCell<Option<(String, bool)>>,
     pub remote_hosts: foldhash::HashMap<usize, &'a [&'a str]>,
 }
 
 /// With the pattern behind it.
 type Answer<'a> = (Truth, Option<&'a str>);
 
-/// By effect. Unknown code may meet every rule, and is masked once for them all.
-type Quotes = BTreeMap<usize, String>;
+/// By effect and unknown fact. Unknown code may meet every rule, and is put into words once for them all.
+type Doubts<'a> = BTreeMap<(usize, Option<&'a str>), String>;
 
 struct Hit<'a> {
     strength: Strength,
@@ -111,15 +115,20 @@ impl<'s, 'a> Scan<'s, 'a> {
                 _ => self.test_all(&mut rules, at, None, Truth::Yes)?,
             }
         }
-        let mut quotes = Quotes::new();
+        let mut doubts = Doubts::new();
+        findings.reserve(self.hits.len());
         for (rule_id, hit) in &self.hits {
-            findings.push(self.finding(layer, mode, *rule_id, hit, &mut quotes)?);
+            findings.push(self.finding(layer, mode, *rule_id, hit, &mut doubts)?);
         }
         Ok(())
     }
 
     pub fn invocation(&self, effect: &Effect) -> Option<&'s Invocation<'a>> {
         effect.invocation.map(|at| &self.analysis.invocations[at as usize])
+    }
+
+    pub fn is_sought(&self, rule: RuleId) -> bool {
+        self.only.is_none_or(|only| only == rule)
     }
 
     pub fn has_fired(&self, rule: RuleId) -> bool {
@@ -143,7 +152,7 @@ impl<'s, 'a> Scan<'s, 'a> {
     }
 
     pub fn test(&mut self, id: RuleId, at: usize, probe: Option<&Probe>, certainty: Truth) -> Tested<()> {
-        if self.has_fired(id) || self.only.is_some_and(|only| only != id) {
+        if self.has_fired(id) || !self.is_sought(id) {
             return Ok(());
         }
         let (rule, subject) = (self.bundle.rule(id)?, Subject { at, effect: &self.analysis.effects[at], probe });
@@ -200,10 +209,11 @@ impl<'s, 'a> Scan<'s, 'a> {
         layer_mode: Mode,
         rule_id: RuleId,
         hit: &Hit<'a>,
-        quotes: &mut Quotes,
+        doubts: &mut Doubts<'a>,
     ) -> Tested<Finding<'a>> {
         let (rule, settings) = (self.bundle.rule(rule_id)?, self.bundle.settings());
         let (severity, closed) = (Verdict::from(rule.severity), settings.fail_mode == FailMode::Closed);
+        let mut doubt = || doubts.entry((hit.effect, hit.unknown_fact)).or_insert_with(|| self.doubt(hit)).clone();
         let (cause, outcome, pattern, rationale) = match hit.strength {
             Strength::Fires => (
                 Cause::Structural,
@@ -213,19 +223,19 @@ impl<'s, 'a> Scan<'s, 'a> {
             ),
             // A judge that fails open must not settle what structure has left in doubt.
             Strength::MayFire if !(rule.prompt.is_some() && closed) => {
-                (Cause::Unresolved, rule.when_unresolved(settings), hit.pattern, self.doubt(hit, quotes))
+                (Cause::Unresolved, rule.when_unresolved(settings), hit.pattern, doubt())
             }
             _ if closed => (Cause::JudgeUnavailable, severity, None, "judge unavailable; failing closed".into()),
             _ => (Cause::JudgeUnavailable, Verdict::Allow, None, "judge unavailable; failing open".into()),
         };
         let mode = if layer_mode == Mode::Observe { layer_mode } else { rule.mode };
-        let doubt = (hit.strength == Strength::MayFire && rule.prompt.is_some()).then(|| self.doubt(hit, quotes));
+        let doubt = (hit.strength == Strength::MayFire && rule.prompt.is_some()).then(doubt);
         let effect = Some(hit.effect);
         Ok(Finding { layer, rule_id, rule, cause, outcome, mode, pattern, effect, rationale, doubt, judged: None })
     }
 
     /// Why the rule may fire, and how to spell the call so that it can be decided.
-    fn doubt(&self, hit: &Hit, quotes: &mut Quotes) -> String {
+    fn doubt(&self, hit: &Hit) -> String {
         let effect = &self.analysis.effects[hit.effect];
         let (why, advice) = match (effect.what, hit.unknown_fact) {
             (What::UnknownCode { why, .. }, _) => (format!("runs {why}"), "write the commands out in the call itself"),
@@ -253,8 +263,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 "work the value out first, then write it literally",
             ),
         };
-        let quote = quotes.entry(hit.effect).or_insert_with(|| self.quote(effect));
-        format!("unresolved: `{quote}` {why}; {advice}")
+        format!("unresolved: `{}` {why}; {advice}", self.quote(effect))
     }
 
     fn quote(&self, effect: &Effect) -> String {

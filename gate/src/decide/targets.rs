@@ -130,7 +130,7 @@ impl<'a> Scan<'_, 'a> {
     fn test_spelling(&mut self, at: usize, probe: &Probe, rules: &[RuleId], certainty: Truth) -> Tested<()> {
         let (general, mut rules) = (rules, Vec::with_capacity_in(rules.len() + 4, self.arena));
         rules.extend_from_slice(general);
-        probe.texts().try_for_each(|text| self.look_up(Field::Paths, text, &mut rules))?;
+        self.path_candidates(probe, &mut rules)?;
         self.test_all(&mut rules, at, Some(probe), certainty)
     }
 }
