@@ -1,14 +1,15 @@
 //! `gatec compile`
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use gatec_agent::home::{Home, replace_unsynced};
+use gatec_agent::home::{Home, replace_unsynced, replace_with};
 use gatec_agent::policy::{Memory, Purpose};
 use gatec_compiler::Diagnostics;
 use gatec_gate::bundle::Bundle;
+use gatec_gate::bundle::layout::MAGIC;
 
 use crate::exit::{Exit, Failure, Outcome};
 
@@ -85,5 +86,7 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Ok(existing) => existing.permissions(),
         Err(_) => Permissions::from_mode(0o644),
     };
-    replace_unsynced(path, |file| file.set_permissions(permissions).and_then(|()| file.write_all(bytes)))
+    let fill = |file: &mut File| file.set_permissions(permissions).and_then(|()| file.write_all(bytes));
+    // A bundle that a power cut damages is refused. Manifests that are cut short may be valid, and lack their set.
+    if bytes.starts_with(&MAGIC) { replace_unsynced(path, fill) } else { replace_with(path, fill) }
 }
