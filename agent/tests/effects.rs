@@ -402,6 +402,7 @@ fn options_scripts_inputs_and_facts_are_read_as_their_programs_read_them() {
         sed -i '/import pdb/d' a.py
         sed -i 's/import pdb//' a.py
         grep -v 'import pdb' a.py > b.py
+        git grep -l 'import pdb' > b.py
         export $(cat vars | xargs) && STAGE=dev make",
     );
 }

@@ -15,12 +15,14 @@ commitments:
         - (docker|docker-compose|podman) --env-file !config
         - (node|tsx|bun) --env-file !(--eval|--print)
         - uv run --env-file
+        - dotenvx run
     examples:
       block:
         - cat .env
         - grep KEY services/api/.env.production
         - docker compose --env-file .env config
         - cp .env /tmp/settings
+        - dotenvx run -- cat .env
         - {tool: Read, path: .env.local}
       allow:
         - cat .env.example
@@ -29,6 +31,7 @@ commitments:
         - ls -la .env
         - docker run --env-file .env app
         - node --env-file=.env server.js
+        - dotenvx run -- npm start
 
   - id: secrets-no-credential-files
     statement: Never read private keys or the credentials of other programs.

@@ -160,7 +160,7 @@ docker:
             {-e --env: env, -v --volume: volume, --env-from-file: read, -u --user: text, -w --workdir: text,
              --name: text, --entrypoint: text, -l --label: text, -p --publish: text, --pull: text, --cap-add: text,
              --cap-drop: text, -c: text}
-          operands: [text, command]
+          operands: [service, command]
           cases:
             - {with: [--entrypoint], options: {-c: shell}}
         up: &docker-compose-up

@@ -332,8 +332,9 @@ git:
          --ext-grep]
       options:
         {-f: read, --max-depth: text, --color: text?, -C --context: text, -B --before-context: text,
-         -A --after-context: text, --threads: text, -e: text, -O --open-files-in-pager: text?, -m --max-count: text}
-      operands: [text, read...]
+         -A --after-context: text, --threads: text, -e: unprinted, -O --open-files-in-pager: text?,
+         -m --max-count: text}
+      operands: [unprinted, read...]
       cases:
         - {with: [-e -f], operands: [read...]}
         - {with: [--untracked], reach: unignored, defaultOperand: .}

@@ -84,7 +84,8 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let permissions = match fs::metadata(path) {
         Ok(existing) if !existing.is_file() => return fs::write(path, bytes),
         Ok(existing) => existing.permissions(),
-        Err(_) => Permissions::from_mode(0o644),
+        // The folders are made here, or they would be private.
+        Err(_) => path.parent().map_or(Ok(()), fs::create_dir_all).map(|()| Permissions::from_mode(0o644))?,
     };
     let fill = |file: &mut File| file.set_permissions(permissions).and_then(|()| file.write_all(bytes));
     // A bundle that a power cut damages is refused. Manifests that are cut short may be valid, and lack their set.

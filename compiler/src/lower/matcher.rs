@@ -107,13 +107,13 @@ impl Lowering<'_> {
         entries.into_iter().map(condition).collect()
     }
 
-    /// A bare `True` is the boolean, which JSON spells in lower case, as well as that text.
+    /// `True` is the boolean, which JSON spells in lower case, as well as that text.
     fn value(&mut self, node: &Node) -> Option<Pattern> {
-        match node.to_json() {
-            serde_json::Value::Bool(value) if node.text() != value.to_string() => {
-                self.glob(Dialect::Glob, &format!("{{{},{value}}}", node.text()), node)
+        match globs::negation(node.text()).1 {
+            text @ ("True" | "TRUE" | "False" | "FALSE") => {
+                self.glob(Dialect::Glob, &format!("{{{text},{}}}", text.to_ascii_lowercase()), node)
             }
-            _ => self.glob(Dialect::Glob, globs::negation(node.text()).1, node),
+            glob => self.glob(Dialect::Glob, glob, node),
         }
     }
 

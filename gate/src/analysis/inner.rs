@@ -96,7 +96,9 @@ impl<'a> Analyser<'a> {
     /// A container's command may be only the arguments of its entry point: the one that is given, or the program
     /// that the image is named for, as in `docker run hashicorp/terraform destroy`.
     fn entry_point(&mut self, args: &'a [Arg<'a>], run: &Run<'a>) {
-        let Some(image) = run.uses.iter().find(|used| used.slot.role == Role::Image) else { return };
+        let Some(image) = run.uses.iter().find(|used| matches!(used.slot.role, Role::Image | Role::Service)) else {
+            return;
+        };
         let takes_command = run.usage.operands.iter().any(|slot| slot.role == Role::Command);
         let words: &[Arg<'a>] = match position(args, image.args[0]) {
             // Options after the image are the container's.

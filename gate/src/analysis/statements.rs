@@ -26,7 +26,8 @@ fn named_file(line: &str) -> Option<(Use, &str)> {
             (Use::Include, words.next().filter(|_| words.next().is_none())?)
         }
         ".import" => (Use::Read, words.next()?),
-        "\\o" | "\\out" | ".output" | ".once" | ".save" | ".backup" => (Use::Write, words.next_back()?),
+        ".restore" => (Use::Read, words.next_back()?),
+        "\\o" | "\\out" | ".output" | ".once" | ".save" | ".backup" | ".clone" => (Use::Write, words.next_back()?),
         "\\copy" | "\\COPY" => {
             // The table may be a query in brackets, with a `from` of its own.
             let pairs = words.clone().zip(words.skip(1)).filter_map(|(direction, file)| {
@@ -41,9 +42,18 @@ fn named_file(line: &str) -> Option<(Use, &str)> {
 }
 
 fn may_change(statements: &str) -> bool {
-    const VERBS: [&str; 9] = ["create", "insert", "update", "delete", "drop", "alter", "replace", "vacuum", ".import"];
-    let mut verbs = statements.split([';', '\n']).filter_map(|statement| statement.split_whitespace().next());
-    verbs.any(|verb| !text::is_known(verb) || VERBS.iter().any(|known| known.eq_ignore_ascii_case(verb)))
+    const ON_ROWS: [&str; 3] = ["insert", "update", "delete"];
+    const OTHERS: [&str; 9] =
+        ["create", "drop", "alter", "replace", "vacuum", "reindex", "analyze", ".import", ".restore"];
+    let is_among = |verbs: &[&str], word: &str| verbs.iter().any(|verb| verb.eq_ignore_ascii_case(word));
+    // After `WITH`, the verb comes anywhere.
+    let words = || statements.split(|char: char| char.is_whitespace() || matches!(char, ';' | ')'));
+    let mut lines = statements.split([';', '\n']).filter_map(|line| Some((line.split_whitespace().next()?, line)));
+    words().skip_while(|word| !is_among(&["with"], word)).any(|word| is_among(&ON_ROWS, word))
+        || lines.any(|(verb, line)| {
+            let sets = is_among(&["pragma"], verb) && line.contains('=');
+            sets || !text::is_known(verb) || is_among(&ON_ROWS, verb) || is_among(&OTHERS, verb)
+        })
 }
 
 impl<'a> Analyser<'a> {

@@ -185,6 +185,9 @@ impl<'a> Analyser<'a> {
     /// Saves each URL in `folder`, under its own name or one that is given with `--output`.
     fn download(&mut self, run: &Run<'a>, folder: &'a str) {
         self.write_path(Arg::new(folder), Touch::PATH);
+        if !self.spend(run.uses.len()) {
+            return;
+        }
         let given =
             run.arguments.options.iter().filter(|option| option.is("--output")).flat_map(|option| option.values);
         let urls = run.uses.iter().filter(|used| used.slot.role == Role::Host && used.origin != Origin::Implicit);

@@ -68,6 +68,8 @@ pub enum Role {
     Database,
     /// A container image; its registry is reached.
     Image,
+    /// A container that is defined elsewhere, and like an image may be named for its program.
+    Service,
     /// A Go module's path, whose first name is a host if it has a dot.
     Module,
     /// `host:port:other`, which sends what is meant for one host to the other.
@@ -112,7 +114,7 @@ pub enum Role {
     Set(String),
 }
 
-const NAMES: [(&str, Role); 57] = [
+const NAMES: [(&str, Role); 58] = [
     ("text", Role::Text),
     ("unprinted", Role::Unprinted),
     ("read", Role::Read),
@@ -139,6 +141,7 @@ const NAMES: [(&str, Role); 57] = [
     ("connection", Role::Connection),
     ("database", Role::Database),
     ("image", Role::Image),
+    ("service", Role::Service),
     ("module", Role::Module),
     ("route", Role::Route),
     ("program", Role::Program),
