@@ -32,6 +32,7 @@ fn each_construct_matches_what_the_reference_says() {
         ("tool -force", &["tool a -force"], &["tool -f"]),
         ("clang -arch_only", &["clang a.c -arch_only"], &["clang -arch arm64 a.c"]),
         ("gcc -B/tmp*", &["gcc -B/tmp/x a.c"], &["gcc -B/usr a.c"]),
+        ("git switch --discard", &["git switch --discard a"], &["git switch a"]),
         ("sudo rm -rf", &["sudo -u root rm -f a -r"], &["sudo rm -r a", "rm -rf a"]),
         (
             "python x.py flush --env prod",

@@ -22,7 +22,8 @@ pub struct Arguments<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct GivenOption<'a> {
     name: &'a str,
-    /// With Go's syntax, the same name with the other number of dashes.
+    /// With Go's syntax, the same name with the other number of dashes. For an abbreviation, that itself, since it
+    /// may be an option that the table lacks.
     twin: Option<&'a str>,
     pub spec: Option<&'a OptionSpec>,
     pub(super) marks: u64,
@@ -235,7 +236,11 @@ impl<'a> Sorter<'a> {
     }
 
     fn lookup(&self, name: &str) -> Option<&'a OptionSpec> {
-        self.accepting().find_map(|command| command.option(name)).or_else(|| self.unabbreviate(name))
+        self.listed(name).or_else(|| self.unabbreviate(name))
+    }
+
+    fn listed(&self, name: &str) -> Option<&'a OptionSpec> {
+        self.accepting().find_map(|command| command.option(name))
     }
 
     fn unabbreviate(&self, name: &str) -> Option<&'a OptionSpec> {
@@ -309,7 +314,10 @@ impl<'a> Sorter<'a> {
     }
 
     fn option(&mut self, name: &'a str, twin: Option<&'a str>, attached: Option<&'a str>) -> bool {
-        let spec = self.lookup(name);
+        let (spec, twin) = match self.listed(name) {
+            None if let Some(spec) = self.unabbreviate(name) => (Some(spec), Some(name)),
+            listed => (listed, twin),
+        };
         let slot = spec.and_then(|spec| spec.value.as_ref());
         let value_is_a_guess = spec.is_none() && attached.is_none();
         let values = match (attached, slot) {
