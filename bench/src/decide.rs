@@ -22,20 +22,17 @@ fn median_of<T>(items: &[T], mut work: impl FnMut(&T) -> Result<()>) -> Result<f
     Ok(median(&mut times))
 }
 
+pub fn context<'a>(workspace: &'a str, home: &'a str, facts: &'a Facts) -> Context<'a> {
+    Context { workspace, home, harness: None, facts, host: &Disk, typed_input_escapes: false }
+}
+
 pub fn run(bench: &Bench) -> Result<()> {
     report::heading("Parse, effects and match: median over real commands");
     let [workspace, home] = [bench.workspace(), bench.path("home")].map(|path| path.to_string_lossy().into_owned());
     let action = |command| gatec_gate::tool::action("Bash", json!({"command": command}), &workspace);
     let actions: Vec<Action> = bench.commands.iter().map(action).collect();
     let facts = Facts::new();
-    let context = Context {
-        workspace: &workspace,
-        home: &home,
-        harness: None,
-        facts: &facts,
-        host: &Disk,
-        typed_input_escapes: false,
-    };
+    let context = context(&workspace, &home, &facts);
 
     let mut policies = Vec::new();
     for path in ["tests/cases/policy.yaml", "examples/company/commitments.yaml"] {

@@ -7,7 +7,6 @@ use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::{Context as _, Result, ensure};
-use gatec_agent::disk::Disk;
 use gatec_gate::action::Action;
 use gatec_gate::rule::Mode;
 use gatec_gate::verdict::{Cause, Facts};
@@ -35,14 +34,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     report::heading("A whole decision beside general policy engines, over real commands");
     let [workspace, home] = [bench.workspace(), bench.path("home")].map(|path| path.to_string_lossy().into_owned());
     let facts = Facts::new();
-    let context = Context {
-        workspace: &workspace,
-        home: &home,
-        harness: None,
-        facts: &facts,
-        host: &Disk,
-        typed_input_escapes: false,
-    };
+    let context = crate::decide::context(&workspace, &home, &facts);
     for kind in [Kind::Run, Kind::Path] {
         for count in [10, 1_000] {
             compare(bench, kind, count, &context)?;
