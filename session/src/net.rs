@@ -1,7 +1,5 @@
 //! What every HTTP client of ours does alike.
 
-use std::net::IpAddr;
-
 use reqwest::{Certificate, ClientBuilder, Response, Url};
 
 /// A client that follows no redirect, since a credential must reach only the server that it was given for.
@@ -14,8 +12,7 @@ pub fn client() -> ClientBuilder {
 }
 
 pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    url.host_str().is_some_and(gatec_gate::facts::url::is_loopback)
 }
 
 /// `None` when there is no certificate in `pem`.

@@ -1,6 +1,5 @@
 //! An output's receiver. Its URL may be a secret, so no message repeats it.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::header::RETRY_AFTER;
@@ -29,8 +28,7 @@ impl Endpoint {
     pub fn new(flag: &str, url: &str, allow_http: bool) -> Result<Endpoint, Fatal> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| format!("{flag} must be an https:// or http:// URL"))?;
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+        let is_local = url.host_str().is_some_and(gatec_gate::facts::url::is_loopback);
         let mut client = Client::builder().redirect(Policy::none()).timeout(TIMEOUT);
         client = client.user_agent(concat!("gatec-controller/", env!("CARGO_PKG_VERSION")));
         if url.scheme() == "http" {

@@ -5,7 +5,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
 
+use gatec_gate::facts::url::is_loopback;
+use reqwest::Url;
 use sqlx::any::AnyPoolOptions;
+use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 use tokio::time::{Instant, sleep, timeout};
@@ -40,7 +43,7 @@ pub(super) async fn open(location: &str, steps: &[Step]) -> Result<(AnyPool, Eng
     let location = gatec_fleet::bare_token(location);
     let path = match location.split_once(':') {
         Some(("postgres" | "postgresql", rest)) if rest.starts_with("//") => {
-            let pool = connect(location, Engine::Postgres, steps).await;
+            let pool = async { connect(&encrypted(location)?, Engine::Postgres, steps).await }.await;
             return Ok((
                 pool.map_err(|error| format!("cannot open the store in PostgreSQL: {error}"))?,
                 Engine::Postgres,
@@ -57,6 +60,18 @@ pub(super) async fn open(location: &str, steps: &[Step]) -> Result<(AnyPool, Eng
     }
     let pool = async { connect(&create(&path)?, Engine::Sqlite, steps).await }.await;
     Ok((pool.map_err(|error| format!("cannot open the store {}: {error}", path.display()))?, Engine::Sqlite))
+}
+
+/// The driver's default would send the password and the events in the clear to a server that declines TLS.
+fn encrypted(location: &str) -> Result<String, Fatal> {
+    let (mut url, options) = (location.parse::<Url>()?, location.parse::<PgConnectOptions>()?);
+    let is_local =
+        options.get_socket().is_some() || options.get_host().starts_with('/') || is_loopback(options.get_host());
+    let is_chosen = url.query_pairs().any(|(key, _)| matches!(&*key, "sslmode" | "ssl-mode"));
+    if !(is_local || is_chosen || std::env::var_os("PGSSLMODE").is_some()) {
+        url.query_pairs_mut().append_pair("sslmode", "require");
+    }
+    Ok(url.into())
 }
 
 /// Returns the file's URL.
@@ -103,6 +118,9 @@ async fn first_connection(url: &str) -> Result<AnyConnection, Fatal> {
     loop {
         let error = match timeout(PATIENCE, AnyConnection::connect(url)).await.map_err(|_| "it does not answer")? {
             Ok(connection) => return Ok(connection),
+            Err(error @ sqlx::Error::Tls(_)) => {
+                return Err(format!("{error}; where a mesh encrypts instead, add ?sslmode=disable to the URL").into());
+            }
             Err(error) => error,
         };
         let code = error.as_database_error().and_then(|error| error.code());

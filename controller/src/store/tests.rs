@@ -285,6 +285,17 @@ async fn an_output_keeps_its_place(database: &Database) {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL installed"]
+async fn postgres_beyond_loopback_needs_tls_unless_the_url_says_otherwise() {
+    let server = gatec_e2e::postgres::Postgres::start();
+    // It leads to this machine, and is no loopback address.
+    let url = server.url().replace("127.0.0.1", "0.0.0.0");
+    let refusal = Store::open(&url, &mut Tasks::new()).await.err().unwrap().to_string();
+    assert!(refusal.contains("does not support TLS") && refusal.contains("sslmode=disable"), "{refusal}");
+    Store::open(&format!("{url}?sslmode=disable"), &mut Tasks::new()).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL installed"]
 async fn postgres_replicas_migrate_together_and_a_tail_misses_none_of_their_events() {
     let database = Database::Postgres(gatec_e2e::postgres::Postgres::start());
     let replicas = futures_util::future::join_all((0..4).map(|_| database.open())).await;

@@ -4,6 +4,12 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use crate::text::{self, Unknown};
 
+/// Whether what is sent to this host of a URL stays on the machine.
+pub fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse();
+    host == "localhost" || address.is_ok_and(|address: std::net::IpAddr| address.is_loopback())
+}
+
 /// The host of a URL, of scp's `user@host:path` or of a bare `host/path`: in lower case, with no user, port, brackets
 /// or final dot, and an IP address in its usual form. `None` for a local path, and for a URL that reaches no host.
 ///

@@ -89,7 +89,8 @@ fn expire_token(pod: &Value) {
 fn a_rollout_outlives_its_leader_and_pods_outlive_the_api_server() {
     let (release, postgres) = (Release::alone(), Postgres::start());
     let relay = Relay::start(0, format!("127.0.0.1:{}", postgres.port));
-    let url = postgres.url().replace(&format!("127.0.0.1:{}", postgres.port), &relay.address.to_string());
+    let url = postgres.url().replace(&format!("127.0.0.1:{}", postgres.port), &relay.address.to_string())
+        + "?sslmode=disable";
     let secret =
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "store"}, "stringData": {"url": url}});
     success(kubectl(SYSTEM, "apply -f -").stdin(input(secret)));
