@@ -75,7 +75,7 @@ pub struct Effect<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum What<'a> {
-    /// The call itself, when it has no other effect.
+    /// The call itself, when it has no other effect that is known.
     Call,
     Run,
     Read(&'a Target<'a>),

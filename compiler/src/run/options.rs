@@ -57,13 +57,17 @@ impl<'a> Table<'a> {
 
     /// A first word with no dash, as in `tar czf`, spelled as a cluster.
     pub fn bare_cluster(&self, spelling: &str) -> Option<String> {
-        let is_listed = |letter| self.option(&format!("-{letter}")).is_some();
-        if self.syntax() != Some(Syntax::Tar) || self.operands > 0 || !spelling.chars().all(is_listed) {
+        let is_letters = !spelling.is_empty() && spelling.bytes().all(|byte| byte.is_ascii_alphabetic());
+        if self.syntax() != Some(Syntax::Tar) || self.operands > 0 || !is_letters {
             return None;
         }
         let mut letters = Vec::from_iter(spelling.chars());
         letters.sort_by_key(|letter| self.takes_next(&format!("-{letter}")) == TakesNext::Yes);
         Some(std::iter::once('-').chain(letters).collect())
+    }
+
+    pub fn lists_each(&self, letters: &str) -> bool {
+        letters.chars().all(|letter| self.option(&format!("-{letter}")).is_some())
     }
 
     fn option(&self, name: &str) -> Option<&'a OptionSpec> {

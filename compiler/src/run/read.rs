@@ -145,7 +145,11 @@ impl<'a> Reader<'a> {
         for spelling in word {
             let cluster = || draft.table.bare_cluster(spelling).filter(|_| draft.form.options.is_empty());
             match is_option(spelling).then(|| spelling.clone()).or_else(cluster) {
-                Some(option) if !draft.past_double_dash => options.push(option),
+                Some(option) if !draft.past_double_dash => {
+                    options.push(option);
+                    // With a letter that the table lacks, it may as well be a file's name.
+                    plain.extend((!is_option(spelling) && !draft.table.lists_each(spelling)).then(|| spelling.clone()));
+                }
                 _ => plain.push(spelling.clone()),
             }
         }

@@ -32,6 +32,7 @@ fn each_construct_matches_what_the_reference_says() {
         ("tool -force", &["tool a -force"], &["tool -f"]),
         ("clang -arch_only", &["clang a.c -arch_only"], &["clang -arch arm64 a.c"]),
         ("gcc -B/tmp*", &["gcc -B/tmp/x a.c"], &["gcc -B/usr a.c"]),
+        ("tar xe", &["tar xe", "tar -xe", "tar -cf a.tar xe"], &["tar x"]),
         ("git switch --discard", &["git switch --discard a"], &["git switch a"]),
         ("sudo rm -rf", &["sudo -u root rm -f a -r"], &["sudo rm -r a", "rm -rf a"]),
         (
@@ -46,4 +47,12 @@ fn each_construct_matches_what_the_reference_says() {
     let commitment = |(at, (pattern, block, allow)): (usize, &(&str, &[&str], &[&str]))| json!({"id": at, "statement": "s", "match": {"run": pattern}, "examples": {"block": block, "allow": allow}});
     let policy = json!({"commitments": Vec::from_iter(cases.iter().enumerate().map(commitment))});
     assert_eq!(crate::rules(&format!("{policy:#}")).len(), cases.len());
+}
+
+#[test]
+fn a_regex_fires_on_the_text_of_a_call_that_is_all_unknown_code() {
+    let examples = json!({"block": ["wipe (", "$RUNNER wipe", "wipe$SUFFIX"], "ask": ["list (", "$RUNNER list"]});
+    let policy =
+        json!({"commitments": [{"id": "a", "statement": "s", "match": {"commands": "wipe"}, "examples": examples}]});
+    assert_eq!(crate::rules(&policy.to_string()).len(), 1);
 }

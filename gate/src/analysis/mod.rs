@@ -96,7 +96,8 @@ pub(crate) fn analyse<'a>(
         analyser.evaluate(raw);
         analyser.run_traps(0);
     }
-    if analyser.found.effects.is_empty() {
+    // Whatever unknown code does, the call's own text is certain.
+    if analyser.found.effects.iter().all(|effect| matches!(effect.what, What::UnknownCode { .. })) {
         analyser.emit(What::Call);
     }
     analyser.found

@@ -112,6 +112,11 @@ impl<'s, 'a> Scan<'s, 'a> {
             self.effect_candidates(at, &mut rules)?;
             match effect.what {
                 What::Read(target) | What::Write(target, _) => self.scan_target(at, target, &rules)?,
+                // Beside unknown code, it counts only for its text.
+                What::Call if at > 0 => {
+                    rules.retain(|&id| self.bundle.rule(id).map_or(true, |rule| rule.matcher.has_evidence()));
+                    self.test_all(&mut rules, at, None, Truth::Yes)?;
+                }
                 _ => self.test_all(&mut rules, at, None, Truth::Yes)?,
             }
         }
