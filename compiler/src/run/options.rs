@@ -66,6 +66,12 @@ impl<'a> Table<'a> {
         Some(std::iter::once('-').chain(letters).collect())
     }
 
+    /// Whether a first word such as `xfC` needs several values, which one option word cannot stand for.
+    pub fn takes_many_values(&self, spelling: &str) -> bool {
+        let valued = spelling.chars().filter(|letter| self.takes_next(&format!("-{letter}")) == TakesNext::Yes);
+        self.bare_cluster(spelling).is_some() && valued.count() > 1
+    }
+
     pub fn lists_each(&self, letters: &str) -> bool {
         letters.chars().all(|letter| self.option(&format!("-{letter}")).is_some())
     }

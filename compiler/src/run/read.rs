@@ -86,6 +86,10 @@ impl<'a> Reader<'a> {
                 within_limit(next, item)
             }),
             _ if draft.form.program.is_empty() => self.program(item),
+            Kind::Word(word) if draft.is_at_first_word() && word.iter().any(|it| draft.table.takes_many_values(it)) => {
+                let message = "more than one of these letters is an option that takes a value";
+                Err(fault(item.range.clone(), message, "write each option with a dash, and its value after it"))
+            }
             Kind::Word(word) => Ok(self.word(draft, word)),
             Kind::Skip => {
                 draft.form.operands.pop_if(|step| *step == Step::Skip);
@@ -147,8 +151,9 @@ impl<'a> Reader<'a> {
             match is_option(spelling).then(|| spelling.clone()).or_else(cluster) {
                 Some(option) if !draft.past_double_dash => {
                     options.push(option);
-                    // With a letter that the table lacks, it may as well be a file's name.
-                    plain.extend((!is_option(spelling) && !draft.table.lists_each(spelling)).then(|| spelling.clone()));
+                    // After `...`, or with a letter that the table lacks, it may as well be a file's name.
+                    let is_only_options = draft.is_at_first_word() && draft.table.lists_each(spelling);
+                    plain.extend((!is_option(spelling) && !is_only_options).then(|| spelling.clone()));
                 }
                 _ => plain.push(spelling.clone()),
             }
@@ -212,6 +217,10 @@ fn cannot_negate(item: &Item) -> PatternError {
 }
 
 impl<'a> Draft<'a> {
+    fn is_at_first_word(&self) -> bool {
+        self.form.options.is_empty() && self.form.operands.is_empty()
+    }
+
     /// One of `spellings` must be present.
     fn with_options(&self, spellings: &[String]) -> Vec<Draft<'a>> {
         let extended = |tests: Vec<Vec<NamedOption>>, takes_next| {

@@ -9,7 +9,7 @@ const TABLE: &str = r#"{
         "push": {"flags": ["-f --force", "-u", "-n --dry-run"], "options": {"-o --option": "text", "--signed": "text?"}},
         "pull": {"flags": ["-f --force", "-o"]}}},
     "infra": {"syntax": "go", "flags": ["-destroy"], "options": {"-var": "text"}},
-    "packtar": {"syntax": "tar", "flags": ["-c", "-z"], "options": {"-f": "write"}},
+    "packtar": {"syntax": "tar", "flags": ["-c", "-z"], "options": {"-f": "write", "-C": "text"}},
     "wrap": {"flags": ["-E"], "operands": ["env...", "command"]}
 }"#;
 
@@ -84,6 +84,14 @@ fn clusters_split_where_the_syntax_has_them() {
     assert_forms("vcs push -uo skip", &["vcs push [-u] [-o=skip]"]);
     assert_forms("infra -auto", &["infra [-auto]"]);
     assert_forms("packtar cfz out x", &["packtar x [-c] [-z] [-f=out]"]);
+    assert_forms("packtar ... cz", &["packtar [-c] [-z]", "packtar ... cz"]);
+}
+
+#[test]
+fn a_bare_cluster_with_two_values_is_refused() {
+    let error = read::forms(&parse::pattern("packtar cfC out here").unwrap(), &programs()).unwrap_err();
+    assert!(error.message.contains("takes a value"), "{}", error.message);
+    assert_forms("packtar -c -f out -C here", &["packtar [-c] [-f=out] [-C=here]"]);
 }
 
 #[test]
