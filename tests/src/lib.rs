@@ -26,6 +26,12 @@ pub fn binary(name: &str) -> PathBuf {
         return repository().join(folder).join(name).canonicalize().expect("GATEC_E2E_BIN holds the program");
     }
     let mut cargo = Command::new(env!("CARGO"));
+    // Cargo sets these for a test. ring's build script watches them, so they would have half the workspace rebuilt.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+            cargo.env_remove(name);
+        }
+    }
     // Naming a test gives the libraries the features that `cargo test --workspace` has just built them with.
     cargo.args(["build", "--quiet", "--message-format=json-render-diagnostics", "--workspace", "--bin", name]);
     cargo.args(["--test", "crds"]);

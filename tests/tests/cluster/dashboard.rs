@@ -20,7 +20,8 @@ fn names(text: &str) -> BTreeSet<String> {
 fn every_metric_that_the_dashboard_and_the_rules_name_exists() {
     let (cluster, receiver) = (Cluster::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let endpoint = format!("http://{}", receiver.local_addr().unwrap());
-    let controller = Controller::start(cluster.controller().args(["--otlp-endpoint", &endpoint]));
+    let options = ["--otlp-endpoint", &endpoint, "--metrics-name-commitments"];
+    let controller = Controller::start(cluster.controller().args(options));
     let read = |file| fs::read_to_string(repository().join("charts/gatec/files").join(file)).unwrap();
     let used = names(&["dashboard.json", "alerts.yaml"].map(read).concat());
     assert!(used.len() > 10);
