@@ -8,7 +8,7 @@
 # What the model was sent is left in HOMEDIR/requests.jsonl.  The exit status is the harness's.
 # Passed in: every GATEC_* variable.  GATEC_PATH: extra PATH entries.  GATEC_RUN_TIMEOUT: seconds (120).
 # GATEC_RUN_BARE=1 drops the flags that pre-approve tools and trust hooks.  GATEC_RUN_MODEL: model name.
-# Needs: Linux, root or user namespaces, python3, npm, iproute2, bubblewrap; Node 22+ or micromamba.
+# Needs: Linux, root or user namespaces, python3, npm, iproute2, bubblewrap, ripgrep; Node 22+ or micromamba.
 set -euo pipefail
 self=$(realpath "$0")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/gatec-harnesses
