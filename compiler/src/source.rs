@@ -3,12 +3,16 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+/// Characters are counted ahead for each so many bytes, since a generated policy may be one long line.
+const COUNTED_BYTES: usize = 256;
+
 /// One file or pack.
 #[derive(Debug)]
 pub struct Source {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    characters_before: OnceLock<Vec<usize>>,
 }
 
 /// A stretch of one source, in bytes.
@@ -62,13 +66,29 @@ impl Source {
         let (start, next) = (starts[number - 1], starts.get(number).copied().unwrap_or(self.text.len()));
         (number, start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len())
     }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let (bytes, offset) = (self.text.as_bytes(), offset.min(self.text.len()));
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| !matches!(byte, 0x80..0xC0)).count();
+        let totals = self.characters_before.get_or_init(|| {
+            let mut totals = vec![0];
+            bytes.chunks(COUNTED_BYTES).for_each(|block| totals.push(totals[totals.len() - 1] + count(block)));
+            totals
+        });
+        totals[offset / COUNTED_BYTES] + count(&bytes[offset - offset % COUNTED_BYTES..offset])
+    }
 }
 
 impl Sources {
     pub(crate) fn add(&mut self, name: &str, text: impl Into<String>) -> SourceId {
         let text: String = text.into();
         let text = text.strip_prefix('\u{FEFF}').map(str::to_owned).unwrap_or(text);
-        self.0.push(Source { name: name.to_owned(), text, line_starts: OnceLock::new() });
+        self.0.push(Source {
+            name: name.to_owned(),
+            text,
+            line_starts: OnceLock::new(),
+            characters_before: OnceLock::new(),
+        });
         SourceId(self.0.len() as u32 - 1)
     }
 
@@ -83,8 +103,8 @@ impl Sources {
     pub fn position(&self, span: Span) -> Position<'_> {
         let source = self.source_of(span);
         let (line, bytes) = source.line_at(span.range().start);
-        let before = source.text.get(bytes.start..span.range().start).unwrap_or_default();
-        Position { file: &source.name, line, column: before.chars().count() + 1 }
+        let column = source.characters_before(span.range().start) - source.characters_before(bytes.start) + 1;
+        Position { file: &source.name, line, column }
     }
 
     /// The span of `part` of `value`, a scalar written at `span`. It is all of `span` where escapes or folded lines
@@ -97,6 +117,21 @@ impl Sources {
                 Span::new(span.source, start + part.start..start + part.end)
             }
             _ => span,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters_however_long_the_line() {
+        let (mut sources, line) = (Sources::default(), "aé€😀".repeat(200));
+        let source = sources.add("long", format!("é\n{line}"));
+        for (before, (at, _)) in line.char_indices().enumerate() {
+            let Position { line, column, .. } = sources.position(Span::new(source, at + 3..at + 3));
+            assert_eq!((line, column), (2, before + 1));
         }
     }
 }
