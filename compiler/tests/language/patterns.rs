@@ -31,6 +31,7 @@ fn each_construct_matches_what_the_reference_says() {
         ("tool -rf", &["tool -r -f", "tool -fr"], &["tool -r"]),
         ("tool -force", &["tool a -force"], &["tool -f"]),
         ("clang -arch_only", &["clang a.c -arch_only"], &["clang -arch arm64 a.c"]),
+        ("clang -arch_no a.c", &["clang -arch_no a.c"], &["clang -arch_no b.c", "clang a.c"]),
         ("gcc -B/tmp*", &["gcc -B/tmp/x a.c"], &["gcc -B/usr a.c"]),
         ("tar xe", &["tar xe", "tar -xe", "tar -cf a.tar xe"], &["tar x"]),
         ("git switch --discard", &["git switch --discard a"], &["git switch a"]),

@@ -55,9 +55,7 @@ fn check(key: &str, pattern: &str, text: &str) {
     match key {
         "run" => {
             fires("bash", json!({"command": text}));
-            if pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -=".contains(&byte))
-                && !pattern.contains("-=")
-            {
+            if is_also_a_command(pattern) {
                 let command = Vec::from_iter(pattern.split_whitespace().map(quoted)).join(" ");
                 assert!(fires("bash", json!({"command": command})), "a literal pattern misses itself");
             }
@@ -89,6 +87,15 @@ fn check(key: &str, pattern: &str, text: &str) {
             agree(fires(text, json!({})), accepted.then_some(true));
         }
     }
+}
+
+/// A pattern may leave out the value before another option, and join one with `=` where `find` would not take it.
+fn is_also_a_command(pattern: &str) -> bool {
+    let words = Vec::from_iter(pattern.split_whitespace());
+    pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -=".contains(&byte))
+        && !pattern.contains("-=")
+        && !words.array_windows().any(|pair: &[&str; 2]| pair.iter().all(|word| word.starts_with('-')))
+        && !(words.first() == Some(&"find") && pattern.contains('='))
 }
 
 fn verdict(stack: &[Layer], action: &Action) -> Verdict {

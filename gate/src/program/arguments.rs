@@ -276,11 +276,14 @@ impl<'a> Sorter<'a> {
             _ => {
                 // A program that the table lacks may spell its long options with one dash.
                 let whole = self.commands.is_empty() && self.option(name, None, attached);
-                let first = self.options.len();
+                let (first, following) = (self.options.len(), self.rest);
                 let guesses = self.cluster(&word[1..]);
                 // So may one that it has, where the table lacks some of the letters: `clang -arch_only`.
                 if !self.commands.is_empty() && self.options[first..].iter().any(|option| option.spec.is_none()) {
+                    // Its value may be a word that the last letter has taken.
+                    let rest = std::mem::replace(&mut self.rest, following);
                     self.option(name, None, attached);
+                    self.rest = rest;
                 }
                 guesses || whole
             }
