@@ -95,7 +95,7 @@ fn is_also_a_command(pattern: &str) -> bool {
     pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -=".contains(&byte))
         && !pattern.contains("-=")
         && !words.array_windows().any(|pair: &[&str; 2]| pair.iter().all(|word| word.starts_with('-')))
-        && !(words.first() == Some(&"find") && pattern.contains('='))
+        && (words.first() != Some(&"find") || !pattern.contains('='))
 }
 
 fn verdict(stack: &[Layer], action: &Action) -> Verdict {
