@@ -62,14 +62,18 @@ impl<'a> Table<'a> {
             return None;
         }
         let mut letters = Vec::from_iter(spelling.chars());
-        letters.sort_by_key(|letter| self.takes_next(&format!("-{letter}")) == TakesNext::Yes);
+        letters.sort_by_key(|letter| self.takes_value(*letter));
         Some(std::iter::once('-').chain(letters).collect())
     }
 
     /// Whether a first word such as `xfC` needs several values, which one option word cannot stand for.
     pub fn takes_many_values(&self, spelling: &str) -> bool {
-        let valued = spelling.chars().filter(|letter| self.takes_next(&format!("-{letter}")) == TakesNext::Yes);
+        let valued = spelling.chars().filter(|letter| self.takes_value(*letter));
         self.bare_cluster(spelling).is_some() && valued.count() > 1
+    }
+
+    fn takes_value(&self, letter: char) -> bool {
+        self.takes_next(&format!("-{letter}")) == TakesNext::Yes
     }
 
     pub fn lists_each(&self, letters: &str) -> bool {
