@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 
 use rustix::fs::{
@@ -12,10 +12,11 @@ use rustix::io::Errno;
 
 use super::inventory::{Inventory, Node};
 use super::plan::{Plan, Why};
+use super::seal::{Key, unseal};
 use super::stamp::Clock;
 use super::walk::open_folder;
 use crate::files::random;
-use crate::git::{Git, Id, Process, Result, name, text};
+use crate::git::{Blobs, Git, Id, Layout, Result, name};
 
 /// Why a step was not taken.
 pub(super) enum Snag {
@@ -41,15 +42,16 @@ impl Snag {
 struct Writer<'a> {
     git: &'a Git,
     now: &'a Inventory,
-    contents: Process,
+    blobs: Blobs,
+    keys: Vec<Key>,
     /// Folders get their permissions last, since those may not let us write.
     permissions: BTreeMap<Vec<u8>, RawMode>,
 }
 
 /// Returns the paths at which it could not do as planned.
-pub(super) fn apply(git: &Git, plan: &Plan, now: &Inventory) -> Result<BTreeMap<Vec<u8>, Snag>> {
-    let contents = git.start(&mut git.command(&["cat-file", "--batch=%(objectsize)"])?)?;
-    let (mut writer, mut snags) = (Writer { git, now, contents, permissions: BTreeMap::new() }, BTreeMap::new());
+pub(super) fn apply(git: &Git, layout: &Layout, plan: &Plan, now: &Inventory) -> Result<BTreeMap<Vec<u8>, Snag>> {
+    let (blobs, keys) = (Blobs::start(git)?, Key::all(&layout.common_dir));
+    let (mut writer, mut snags) = (Writer { git, now, blobs, keys, permissions: BTreeMap::new() }, BTreeMap::new());
     for (path, node) in plan.remove.iter().rev() {
         snags.extend(writer.remove(path, node).err().map(|snag| (path.clone(), snag)));
     }
@@ -140,16 +142,6 @@ impl Writer<'_> {
     }
 
     fn copy(&mut self, blob: Id, out: &mut impl Write) -> io::Result<()> {
-        let Process { input, output, .. } = &mut self.contents;
-        input.write_all(format!("{blob}\n").as_bytes())?;
-        let mut header = Vec::new();
-        output.read_until(b'\n', &mut header)?;
-        let missing = |_| io::Error::other(format!("Git does not give the object {blob}"));
-        let mut content = output.by_ref().take(text(header.trim_ascii_end()).parse().map_err(missing)?);
-        let copied = io::copy(&mut content, out);
-        // The next answer follows what could not be written, and a line break.
-        io::copy(&mut content, &mut io::sink())?;
-        output.read_exact(&mut [0])?;
-        copied.map(drop)
+        self.blobs.read(blob, |blob| unseal(&self.keys, blob, out))
     }
 }

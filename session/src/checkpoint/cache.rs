@@ -24,7 +24,7 @@ use crate::files::open_private;
 use crate::git::{At, Git, Result};
 
 /// Seeds the checksums, so that frames of another version count as damaged.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 /// No folder has this path.
 const STATE: &[u8] = b"/";
 

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 
+use super::contents::Contents;
 use super::inventory::{Inventory, Node, is_safe};
 use super::plan::Why;
 use crate::git::status::{Tracked, Version};
-use crate::git::{At, Error, Git, Layout, Objects, Result, as_path, fields, name, unexpected};
+use crate::git::{At, Error, Git, Layout, Result, as_path, fields, name, unexpected};
 
 const LINK: u32 = 0o120000;
 const SUBMODULE: u32 = 0o160000;
@@ -15,7 +16,7 @@ const SUBMODULE: u32 = 0o160000;
 pub(super) struct Committed<'a> {
     pub git: &'a Git,
     pub layout: &'a Layout,
-    pub objects: &'a Objects<'a>,
+    pub contents: &'a Contents<'a>,
     pub now: &'a Inventory,
 }
 
@@ -51,8 +52,7 @@ impl Committed<'_> {
         for (path, (mode, id)) in files.iter().filter(|(_, (mode, _))| *mode != LINK) {
             listing.extend([format!("{mode:o} {id}\t").as_bytes(), path, b"\0"].concat());
         }
-        let mut fill = git.command(&["update-index", "-z", "--index-info"])?;
-        git.start(fill.env("GIT_INDEX_FILE", &index))?.output(&listing)?;
+        git.run_with_index(&index, &["update-index", "-z", "--index-info"], &listing)?;
         let mut write = git.command(&["checkout-index", "--all", "--prefix"])?;
         git.start(write.arg(&folder).env("GIT_INDEX_FILE", &index))?.output(b"")?;
 
@@ -78,10 +78,7 @@ impl Committed<'_> {
     fn file(&self, written: &std::path::Path, path: &[u8]) -> Result<Node> {
         let file = File::open(written).at(written)?;
         let found = file.metadata().at(written)?;
-        let content = self
-            .objects
-            .write_file(&file, found.len(), Objects::PUBLIC)?
-            .ok_or_else(|| unexpected("checkout-index"))?;
+        let content = self.contents.store(&file, &found, 0o444)?.ok_or_else(|| unexpected("checkout-index"))?;
         // Git knows only whether a file is a program, so a private file stays private.
         let permissions = match (self.now.nodes.get(path), permissions(&found)) {
             (Some(&Node::File { permissions: own, .. }), new) if (own ^ new) & 0o100 == 0 => own,

@@ -6,6 +6,7 @@
 mod apply;
 mod cache;
 mod committed;
+mod contents;
 mod history;
 mod ignored;
 mod inventory;
@@ -13,6 +14,7 @@ mod notes;
 mod plan;
 mod record;
 mod restore;
+mod seal;
 mod stamp;
 mod walk;
 
@@ -25,6 +27,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::cache::{Cache, State};
+use self::contents::Contents;
 use self::history::History;
 pub use self::history::ref_name;
 use self::ignored::Surveys;
@@ -117,6 +120,7 @@ pub struct Checkpoints<'a> {
 struct Turn<'a> {
     cache: &'a Cache,
     objects: &'a Objects<'a>,
+    contents: &'a Contents<'a>,
     history: History<'a>,
     surveys: &'a Surveys<'a>,
     state: State,
@@ -138,7 +142,10 @@ impl Checkpoints<'_> {
 
     /// The files at the checkpoint that `name` names, and now.
     pub fn since(&self, name: &str) -> Result<Trees> {
-        self.in_turn(|turn| Ok(Trees([turn.history.find(name)?.tree, self.snapshot(turn)?.tree])))
+        self.in_turn(|turn| {
+            let trees = [turn.history.find(name)?.tree, self.snapshot(turn)?.tree];
+            turn.contents.comparable(&self.git, trees)
+        })
     }
 
     fn in_turn<T>(&self, work: impl FnOnce(&mut Turn) -> Result<T>) -> Result<T> {
@@ -148,12 +155,13 @@ impl Checkpoints<'_> {
         let layout = surveys.outermost().layout();
         let objects = Objects::new(&self.git, layout);
         let history = History::new(&self.git, layout, &objects, self.session, self.settings);
-        work(&mut Turn { cache: &cache, objects: &objects, history, surveys: &surveys, state })
+        let contents = &Contents::new(layout, &objects);
+        work(&mut Turn { cache: &cache, objects: &objects, contents, history, surveys: &surveys, state })
     }
 
     fn snapshot<'t>(&self, turn: &mut Turn<'t>) -> Result<Snapshot<'t>> {
         let largest = u64::from(self.settings.max_file_mib) << 20;
-        let walk = Walk::new(&self.git, turn.cache, turn.objects, turn.surveys, self.secrecy, largest);
+        let walk = Walk::new(&self.git, turn.cache, turn.objects, turn.contents, turn.surveys, self.secrecy, largest);
         let (outcome, records) = walk.run(|tree| turn.history.holds(&turn.state, tree));
         match outcome {
             Ok(tree) => Ok(Snapshot { tree, records }),

@@ -85,7 +85,9 @@ impl Checkpoints<'_> {
             let undo = turn
                 .commit(&snapshot, Occasion { reason: Reason::Restore, tool: tool.into(), summary, call_id: None })?;
             let mut snags = Vec::new();
-            for (path, snag) in apply::apply(&self.git, &prepared.plan, &prepared.now)? {
+            for (path, snag) in
+                apply::apply(&self.git, turn.surveys.outermost().layout(), &prepared.plan, &prepared.now)?
+            {
                 prepared.plan.write.remove(&path);
                 prepared.plan.remove.remove(&path);
                 let (why, message) = snag.explain();
@@ -102,7 +104,8 @@ impl Checkpoints<'_> {
             Source::Named(name) => Some(turn.history.find(name)?),
             Source::Head | Source::Index => None,
         };
-        let committed = Committed { git, layout: turn.surveys.outermost().layout(), objects: turn.objects, now: &now };
+        let committed =
+            Committed { git, layout: turn.surveys.outermost().layout(), contents: turn.contents, now: &now };
         let (source, (then, kept)) = match (&found, source) {
             (Some(found), _) => ("checkpoint", (Inventory::at(git, found)?, Default::default())),
             (None, Source::Index) => ("index", committed.inventory(false, paths)?),

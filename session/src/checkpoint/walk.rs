@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -16,6 +15,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Secrecy;
 use super::cache::Cache;
+use super::contents::Contents;
 use super::ignored::{Rules, Surveys};
 use super::record::{self, Entry, Head, Record, Standing};
 use super::stamp::{self, Clock, Stamp};
@@ -37,6 +37,7 @@ pub(super) struct Walk<'w, 'c> {
     git: &'w Git,
     cache: &'c Cache,
     objects: &'w Objects<'w>,
+    contents: &'w Contents<'w>,
     surveys: &'w Surveys<'w>,
     secrecy: &'w dyn Secrecy,
     largest: u64,
@@ -82,11 +83,22 @@ impl<'w, 'c> Walk<'w, 'c> {
         git: &'w Git,
         cache: &'c Cache,
         objects: &'w Objects,
+        contents: &'w Contents,
         surveys: &'w Surveys,
         secrecy: &'w dyn Secrecy,
         largest: u64,
     ) -> Self {
-        Walk { git, cache, objects, surveys, secrecy, largest, clock: Clock::now(), records: Mutex::default() }
+        Walk {
+            git,
+            cache,
+            objects,
+            contents,
+            surveys,
+            secrecy,
+            largest,
+            clock: Clock::now(),
+            records: Mutex::default(),
+        }
     }
 
     /// Returns the root's tree, and the records of the folders that were finished.
@@ -263,11 +275,7 @@ impl<'w, 'c> Walk<'w, 'c> {
             _ => open_file(place.folder, name).map_or_else(unreadable, |file| {
                 // It may have been replaced since it was looked at.
                 let now = file.metadata().ok().filter(|now| now.is_file() && now.len() <= self.largest);
-                let written = now.and_then(|now| {
-                    let mode = self.objects.mode_for(now.mode() & place.readers, now.gid())?;
-                    Some(self.objects.write_file(&file, now.len(), mode))
-                });
-                let id = written.transpose()?;
+                let id = now.map(|now| self.contents.store(&file, &now, place.readers)).transpose()?;
                 Ok(id.flatten().ok_or(Standing::Unreadable))
             })?,
         };

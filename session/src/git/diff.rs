@@ -3,6 +3,7 @@
 use gatec_gate::secrets::mask;
 use schemars::JsonSchema;
 use serde::Serialize;
+use tempfile::TempDir;
 
 use super::status::{How, shorten};
 use super::{Git, Result, fields, name, pathspec, text, unexpected, with_paths};
@@ -60,7 +61,11 @@ pub enum Sides<'a> {
 }
 
 /// Two trees, which checkpoints have made.
-pub struct Trees(pub(crate) [super::Id; 2]);
+pub struct Trees {
+    pub(crate) ids: [super::Id; 2],
+    /// Holds their objects that the repository lacks.
+    pub(crate) scratch: Option<TempDir>,
+}
 
 /// Says which of the paths may not be read.
 pub type Unreadable<'a> = &'a dyn Fn(&[&[u8]]) -> Result<Vec<bool>>;
@@ -72,14 +77,17 @@ impl Git {
     pub fn diff(&self, sides: Sides, paths: &[Vec<u8>], context: u32, unreadable: Unreadable) -> Result<Diff> {
         let commit =
             |revision: Option<&str>| revision.map(|it| self.commit_named(it).map(|id| id.to_string())).transpose();
+        let mut git = self.without_filters()?;
+        if let Sides::Trees(Trees { scratch: Some(scratch), .. }) = &sides {
+            git = git.with_objects_in(scratch.path())?;
+        }
         let sides = match sides {
             Sides::Worktree(from) => [commit(from)?, None],
             Sides::Staged(from) => [Some("--cached".into()), commit(from)?],
             Sides::Commits(from, to) => [commit(Some(from))?, commit(Some(to))?],
-            Sides::Trees(Trees(trees)) => trees.map(|tree| Some(tree.to_string())),
+            Sides::Trees(ref trees) => trees.ids.map(|tree| Some(tree.to_string())),
         };
         let arguments = Vec::from_iter(PLAIN.into_iter().chain(sides.iter().flatten().map(String::as_str)));
-        let git = self.without_filters()?;
         let listing = git.run_on(&[&arguments[..], &["--raw", "--numstat", "-z"]].concat(), paths)?;
         let files = parse(&listing).ok_or_else(|| unexpected("diff"))?;
         let verdicts = unreadable(&Vec::from_iter(files.iter().flat_map(|(names, _)| *names)))?;

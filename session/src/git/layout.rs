@@ -93,10 +93,6 @@ impl Layout {
         digest(&self.sources) == self.digest
     }
 
-    pub(super) fn is_shared(&self) -> bool {
-        self.shared_mode.is_some()
-    }
-
     /// Makes a folder inside the repository, unless it is there.
     pub(super) fn make_folder(&self, path: &Path) -> Result<()> {
         fs::create_dir_all(path).at(path)?;

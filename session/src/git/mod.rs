@@ -1,5 +1,6 @@
 //! Git, as checkpoints and the Git tools use it. Git itself reads; objects and refs are written from here, for speed.
 
+mod blobs;
 pub mod commit;
 pub mod diff;
 mod id;
@@ -13,12 +14,13 @@ mod refs;
 pub mod status;
 
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
+use std::{fs, io};
 
+pub(crate) use self::blobs::Blobs;
 pub(crate) use self::id::{Algorithm, Id};
 pub(crate) use self::layout::Layout;
 pub(crate) use self::objects::{Kind, Objects};
@@ -65,13 +67,15 @@ pub struct Git {
     deadline: Instant,
     /// The filter drivers that are switched off.
     filters: Vec<Vec<u8>>,
+    /// Where new objects go, if not into the repository.
+    objects: Option<PathBuf>,
 }
 
 impl Git {
     /// Whatever still runs at `deadline` is ended.
     pub fn at(root: &Path, deadline: Instant) -> Result<Git> {
         match root.join(".git").symlink_metadata() {
-            Ok(_) => Ok(Git { root: root.to_owned(), deadline, filters: Vec::new() }),
+            Ok(_) => Ok(Git { root: root.to_owned(), deadline, filters: Vec::new(), objects: None }),
             Err(_) => Err(Error::NoRepository(root.to_owned())),
         }
     }
@@ -95,6 +99,13 @@ impl Git {
         let mut filters = Vec::from_iter(drivers.filter_map(|key| Some(key[..memchr::memrchr(b'.', key)?].to_vec())));
         filters.dedup();
         Ok(Git { filters, ..self.clone() })
+    }
+
+    /// With `scratch`, a folder beside the repository's objects, for new ones.
+    pub(crate) fn with_objects_in(&self, scratch: &Path) -> Result<Git> {
+        let info = scratch.join("info");
+        fs::create_dir_all(&info).and_then(|()| fs::write(info.join("alternates"), "../objects\n")).at(&info)?;
+        Ok(Git { objects: Some(scratch.to_owned()), ..self.clone() })
     }
 
     pub(crate) fn has_filter(&self, driver: &[u8]) -> bool {
@@ -133,6 +144,7 @@ impl Git {
         let mut command = self.as_user(arguments)?;
         command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
         command.envs([("GIT_NO_REPLACE_OBJECTS", "1"), ("LC_ALL", "C")]);
+        command.envs(self.objects.as_ref().map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
         let mut settings = Vec::from(SETTINGS.map(|(key, value)| (OsString::from(key), value)));
         for driver in &self.filters {
             let key = |name: &str| OsString::from_vec([b"filter.", &driver[..], b".", name.as_bytes()].concat());
@@ -156,6 +168,10 @@ impl Git {
     /// With `paths` taken literally.
     pub(crate) fn run_on(&self, arguments: &[&str], paths: &[Vec<u8>]) -> Result<Vec<u8>> {
         self.start(with_paths(&mut self.command(arguments)?, paths))?.output(b"")
+    }
+
+    pub(crate) fn run_with_index(&self, index: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        self.start(self.command(arguments)?.env("GIT_INDEX_FILE", index))?.output(input)
     }
 
     /// The commit that `revision` names, if it names one.

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
@@ -17,6 +17,8 @@ use super::{At, Git, Id, Layout, Result};
 /// Below this size, setting up a compressor takes longer than the write, and saves a disk block or two.
 const COMPRESSED_FROM: usize = 16 << 10;
 const CHUNK: usize = 1 << 20;
+/// As Git gives an object.
+const MODE: u32 = 0o444;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -39,11 +41,12 @@ pub(crate) struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    /// The mode that Git gives an object.
-    pub const PUBLIC: u32 = 0o444;
-
     pub fn new(git: &'a Git, layout: &'a Layout) -> Objects<'a> {
-        Objects { git, layout, folder: layout.common_dir.join("objects"), packs: OnceLock::new() }
+        Objects::within(git, layout, &layout.common_dir.join("objects"))
+    }
+
+    pub fn within(git: &'a Git, layout: &'a Layout, folder: &Path) -> Objects<'a> {
+        Objects { git, layout, folder: folder.to_owned(), packs: OnceLock::new() }
     }
 
     pub fn have(&self, id: &Id) -> bool {
@@ -64,29 +67,13 @@ impl<'a> Objects<'a> {
             || File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).is_ok()
     }
 
-    /// The mode for a copy of a file with this mode and group, which lets nobody else read it. `None` in a shared
-    /// repository if that shuts out the other members, whose `git gc` would fail on it.
-    pub fn mode_for(&self, mode: u32, group: u32) -> Option<u32> {
-        if mode & 0o004 != 0 {
-            Some(Self::PUBLIC)
-        } else if mode & 0o040 != 0 && fs::metadata(&self.folder).is_ok_and(|folder| folder.gid() == group) {
-            Some(0o440)
-        } else {
-            (!self.layout.is_shared()).then_some(0o400)
-        }
-    }
-
     pub fn write(&self, kind: Kind, content: &[u8]) -> Result<Id> {
-        self.write_as(kind, content, Self::PUBLIC)
-    }
-
-    fn write_as(&self, kind: Kind, content: &[u8], mode: u32) -> Result<Id> {
         let object = [kind.header(content.len() as u64).as_bytes(), content].concat();
         let mut hasher = Hasher::new(self.layout.algorithm);
         hasher.update(&object);
         let id = hasher.finish();
         if kind == Kind::Commit || !self.have(&id) {
-            self.place(&id, mode, |file| {
+            self.place(&id, |file| {
                 // A tree is mostly hashes, which do not compress.
                 let written = match kind == Kind::Tree || object.len() < COMPRESSED_FROM {
                     true => file.write_all(&uncompressed(&object)),
@@ -102,18 +89,18 @@ impl<'a> Objects<'a> {
     }
 
     /// The file as a blob, or its first `size` bytes if it is growing. `None` if they cannot be read.
-    pub fn write_file(&self, file: &File, size: u64, mode: u32) -> Result<Option<Id>> {
+    pub fn write_file(&self, file: &File, size: u64) -> Result<Option<Id>> {
         if size < CHUNK as u64 {
             let mut content = Vec::with_capacity(size as usize + 1);
             let is_read = file.take(size).read_to_end(&mut content).is_ok();
-            return is_read.then(|| self.write_as(Kind::Blob, &content, mode)).transpose();
+            return is_read.then(|| self.write(Kind::Blob, &content)).transpose();
         }
         let Some(id) = self.stream(file, size, &mut io::sink())? else { return Ok(None) };
         if self.have(&id) {
             return Ok(Some(id));
         }
         // It is hashed again, since it may have changed.
-        self.place(&id, mode, |object| {
+        self.place(&id, |object| {
             let mut encoder = ZlibEncoder::new(object, Compression::fast());
             let id = self.stream(file, size, &mut encoder)?;
             encoder.try_finish().at(&self.folder).map(|()| id)
@@ -140,17 +127,12 @@ impl<'a> Objects<'a> {
     }
 
     /// Keeps what `fill` writes under the name that it returns, which is most likely `expected`.
-    fn place(
-        &self,
-        expected: &Id,
-        mode: u32,
-        fill: impl FnOnce(&mut File) -> Result<Option<Id>>,
-    ) -> Result<Option<Id>> {
+    fn place(&self, expected: &Id, fill: impl FnOnce(&mut File) -> Result<Option<Id>>) -> Result<Option<Id>> {
         let folder_of = |id| self.path(id).parent().map(Path::to_owned).unwrap_or_default();
         let folder = folder_of(expected);
         // `git prune` clears away drafts with this prefix.
         let create = || {
-            tempfile::Builder::new().prefix("tmp_obj_").permissions(Permissions::from_mode(mode)).tempfile_in(&folder)
+            tempfile::Builder::new().prefix("tmp_obj_").permissions(Permissions::from_mode(MODE)).tempfile_in(&folder)
         };
         let mut draft = match create() {
             Err(error) if error.kind() == ErrorKind::NotFound => self.layout.make_folder(&folder).map(|()| create())?,
@@ -161,7 +143,7 @@ impl<'a> Objects<'a> {
         if id != *expected {
             self.layout.make_folder(&folder_of(&id))?;
         }
-        self.layout.share(draft.path(), mode);
+        self.layout.share(draft.path(), MODE);
         draft.persist(self.path(&id)).at(&self.folder).map(|_| Some(id))
     }
 

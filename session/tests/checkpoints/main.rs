@@ -1,6 +1,7 @@
 //! Checkpoints on real repositories, with Git itself as the witness.
 
 mod history;
+mod private;
 mod property;
 mod repositories;
 mod restores;

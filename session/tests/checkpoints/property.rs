@@ -134,6 +134,8 @@ fn a_checkpoint_has_the_tree_that_git_would_add() {
         ["a", "!a", "/src", "a*/", "*.b", "!a.b", "**/a0/**", "a[[:digit:]]", "{a,src}", "src/*"];
     for seed in seeds() {
         let (scratch, rng) = (Scratch::new(), &mut Rng::with_seed(seed));
+        // So that no file is sealed.
+        scratch.chmod(".git", 0o700);
         for step in 0..14 {
             (0..rng.usize(..5)).for_each(|_| edit(&scratch, rng));
             let patterns = rng.choose_multiple(PATTERNS, 2).join("\n");

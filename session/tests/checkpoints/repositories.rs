@@ -51,38 +51,6 @@ fn a_shared_one_stays_writable_by_its_group() {
 }
 
 #[test]
-fn a_private_file_s_object_is_private() {
-    let scratch = Scratch::new();
-    let names = ["own", "large", "closed/inner/file"];
-    for name in names {
-        scratch.write(name, name.repeat(if name == "large" { 1 << 18 } else { 1 }));
-    }
-    for (name, mode) in [("own", 0o600), ("large", 0o600), ("closed", 0o700)] {
-        scratch.chmod(name, mode);
-    }
-    let (first, before) = (scratch.take(), scratch.listing());
-    for name in names {
-        let id = scratch.git(&["rev-parse", &format!("{}:{name}", first.commit)]);
-        let object = fs::metadata(scratch.path(format!(".git/objects/{}/{}", &id[..2], &id[2..]))).unwrap();
-        assert_eq!(object.permissions().mode() & 0o777, 0o400, "{name}");
-        fs::remove_file(scratch.path(name)).unwrap();
-    }
-    scratch.restore(&first);
-    assert_eq!(scratch.listing(), before);
-}
-
-#[test]
-fn a_shared_one_holds_only_what_its_group_may_read() {
-    let scratch = Scratch::init(&["--shared=group"]).unwrap();
-    for (name, mode) in [("own", 0o600), ("ours", 0o660)] {
-        scratch.write(name, name);
-        scratch.chmod(name, mode);
-    }
-    scratch.take();
-    assert_eq!(scratch.held(), ["ours"]);
-}
-
-#[test]
 fn a_linked_worktree_has_its_own_files_and_is_left_out_of_the_main_one() {
     let mut scratch = Scratch::new();
     scratch.write("main.txt", "main");
