@@ -26,12 +26,15 @@ pub struct Grants {
 }
 
 impl Grants {
+    pub fn reaching(&self, namespace: Option<&str>) -> impl Iterator<Item = &Grant> + use<'_> {
+        self.everywhere.iter().chain(namespace.and_then(|name| self.by_namespace.get(name)).into_iter().flatten())
+    }
+
     fn selecting(&self, caller: &Caller) -> Vec<Arc<Exception>> {
-        let own = caller.namespace.and_then(|name| self.by_namespace.get(name)).into_iter().flatten();
         let selects = |grant: &&Grant| {
             grant.pods.matches(&caller.pod_labels) && grant.namespaces.matches(&caller.namespace_labels)
         };
-        self.everywhere.iter().chain(own).filter(selects).map(|grant| grant.exception.clone()).collect()
+        self.reaching(caller.namespace).filter(selects).map(|grant| grant.exception.clone()).collect()
     }
 }
 

@@ -22,7 +22,6 @@ pub const REPORT_INTERVAL: Duration = Duration::from_secs(60);
 /// An agent that has not been heard for this long is silent.
 pub const SILENCE: Duration = Duration::from_secs(150);
 
-pub const MAX_REPORT_BYTES: usize = 64 << 10;
 pub const MAX_PAGE_AGENTS: usize = 1000;
 
 /// What an agent says of itself.

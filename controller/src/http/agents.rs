@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use gatec_fleet::agents::{AgentState, KEY_HEADER, MAX_REPORT_BYTES, PATH, Page, Query, Report};
+use gatec_fleet::agents::{AgentState, KEY_HEADER, PATH, Page, Query, Report};
 use gatec_fleet::events::Sender;
 use gatec_gate::text::clip;
 use jiff::Timestamp;
@@ -14,6 +14,9 @@ use tokio::time::sleep;
 use super::{Access, App, Operation, Refusal, Routes, Upload, listing};
 use crate::auth::Agent;
 
+const REPORT_BYTES: usize = 64 << 10;
+/// Enough for an exception, or for both layers of a set in a rollout.
+const REPORT_BYTES_PER_ITEM: usize = 1 << 10;
 const MAX_TEXT_CHARS: usize = 500;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(15);
 /// The sweep that reads whole tables is one in this many.
@@ -28,7 +31,7 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 async fn report(State(app): State<Arc<App>>, Agent { sender, .. }: Agent, body: Upload) -> Result<(), Refusal> {
-    let mut report: Report = body.json(MAX_REPORT_BYTES).await?;
+    let mut report: Report = body.json(largest_report(&app, sender.namespace.as_deref())).await?;
     for text in [&mut report.host, &mut report.version, &mut report.refusal].into_iter().flatten() {
         *text = clip(text, MAX_TEXT_CHARS).into_owned();
     }
@@ -39,6 +42,13 @@ async fn report(State(app): State<Arc<App>>, Agent { sender, .. }: Agent, body: 
         true => Ok(()),
         false => Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too many reports wait for the store")),
     }
+}
+
+/// Reports are kept, so an agent gets room only for what it can have been sent.
+fn largest_report(app: &App, namespace: Option<&str>) -> usize {
+    let sets = app.catalog.borrow().entries(namespace).count();
+    let exceptions = app.grants.borrow().as_ref().map_or(0, |grants| grants.reaching(namespace).count());
+    REPORT_BYTES + (sets + exceptions) * REPORT_BYTES_PER_ITEM
 }
 
 /// Every replica does this, and what one has removed the others do not find.

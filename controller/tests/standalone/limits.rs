@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
-use gatec_e2e::fleet::{Agent, Controller, command};
+use gatec_e2e::fleet::{Agent, Controller, command, forbidding};
 use gatec_fleet::agents::{self, KEY_HEADER};
 use gatec_fleet::events::{self, MAX_BATCH_BYTES, STREAM_PATH};
 use gatec_fleet::feed;
@@ -76,6 +76,21 @@ fn a_body_that_is_too_deep_or_too_large_is_refused_wherever_json_is_read() {
     let large = client().post(format!("{}{}", controller.url, feed::PATH)).bearer_auth(TOKEN);
     let answer = large.body(" ".repeat(feed::MAX_LINE_BYTES + 1)).send().unwrap();
     assert_eq!(answer.status(), StatusCode::PAYLOAD_TOO_LARGE);
+}
+
+#[test]
+fn a_report_has_room_for_the_sets_that_there_are_and_no_more() {
+    let site = Site::new();
+    for number in 0..250 {
+        site.write(&format!("{number:0200}.yaml"), forbidding(&["beta"]));
+    }
+    let controller = site.serve();
+    Agent::new(&controller, TOKEN).sync_once();
+    let agent = &controller.agents(ADMIN_TOKEN)[0];
+    assert!(agent["layers"].to_string().len() > 64 << 10);
+    assert_eq!(agent["version"], env!("CARGO_PKG_VERSION"), "only a report names the version");
+    let report = client().post(format!("{}{}", controller.url, agents::PATH)).bearer_auth(TOKEN);
+    assert_eq!(report.body(" ".repeat(400 << 10)).send().unwrap().status(), StatusCode::PAYLOAD_TOO_LARGE);
 }
 
 #[test]
