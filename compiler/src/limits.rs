@@ -4,8 +4,8 @@
 pub const MAX_POLICY_BYTES: usize = 32 << 20;
 /// Keys, scalars, lists and maps, with aliases written out.
 pub const MAX_VALUES: usize = 4_000_000;
-/// Lists and maps inside one another.
-pub const MAX_DEPTH: usize = 32;
+/// Lists and maps inside one another, also in the other objects of a manifest, such as a CRD's schema.
+pub const MAX_DEPTH: usize = 100;
 pub const MAX_FILES: usize = 10_000;
 /// Files that include one another in a chain.
 pub const MAX_INCLUDE_DEPTH: usize = 16;

@@ -109,6 +109,10 @@ fn manifests_are_compared_by_what_each_pod_gets() {
     let observes = user.between(&all, &set("a", "mode: observe"), "reason");
     assert_eq!(observes, ["weaker push `ClusterCommitmentSet a` now only observes"]);
     assert_eq!(user.between(&all, other, "reason"), ["weaker push `ClusterCommitmentSet a` was removed"]);
+    let schema = "{properties: {a: ".repeat(40) + &"}}".repeat(40);
+    let deep =
+        format!("---\n{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {schema}}}\n");
+    assert_eq!(user.between(&all, &(deep + &all), "reason"), [""; 0]);
     let narrower = user.between(&set("a", &teams("x, y")), &set("a", &teams("x")), "audience");
     assert_eq!(narrower, ["weaker push a pod with `team=y` in a namespace"]);
     assert_eq!(user.between(&set("a", &teams("x")), &all, "after"), ["stricter push block"]);

@@ -70,7 +70,7 @@ fn each_limit_is_named() {
     let long = "a".repeat(1 << 20);
     let cases = [
         (format!("x-0: &a0 {long}\n{doubling}"), "with its aliases written out, the policy is larger than 32 MiB"),
-        (format!("commitments: {}{}", "[".repeat(40), "]".repeat(40)), "nest more than 32 deep"),
+        (format!("commitments: {}{}", "[".repeat(110), "]".repeat(110)), "nest more than 100 deep"),
         (long.repeat(33), "the policy is larger than 32 MiB"),
     ];
     for (text, message) in cases {

@@ -103,7 +103,7 @@ fn a_file_that_is_not_quite_a_policy_is_told_why() {
         (String::from_iter(clean.chars().flat_map(|c| [c, '\0'])), "save the file as UTF-8"),
         ("{\n  // Ours.\n  \"commitments\": []\n}".into(), "a comment starts with `#`"),
         (clean.replace("commitments:\n", ""), "put `commitments:` on a line above"),
-        (format!("commitments: {}", "[".repeat(5000)), "nest more than 32 deep"),
+        (format!("commitments: {}", "[".repeat(5000)), "nest more than 100 deep"),
     ] {
         assert!(errors(&text).contains(hint), "{text}: {}", errors(&text));
     }
