@@ -148,6 +148,13 @@ zstd:
     - {with: [-r], reach: tree}
     - {with: [-c -l -t -o], operands: [read...]}
 
+brotli:
+  flags: [-c --stdout, -d --decompress, -f --force, -j --rm, -k --keep, -t --test, -v --verbose, -Z --best]
+  options: {-o --output: write, -q --quality: text, -w --lgwin: text, -S --suffix: text}
+  operands: [edit...]
+  cases:
+    - {with: [-c -t -o], operands: [read...]}
+
 lz4:
   also: [unlz4]
   flags: [-c --stdout, -d --decompress, -f --force, -k --keep, -t --test, --rm]

@@ -32,6 +32,10 @@ cc:
      -g: text?, -s: text?, -p: text?}
   operands: [read...]
 
+protoc:
+  options: {"--*_out": write, -o: write, -I --proto_path: text}
+  operands: [read...]
+
 rustc:
   flags: [-O, -g, --test]
   options:

@@ -268,3 +268,7 @@ nmap:
     {-iL: read, -oN: write, -oX: write, -oG: write, -oA: write, -p: text, -script: text, -top-ports: text,
      -exclude: text, -e: text}
   operands: [host...]
+
+tcpdump:
+  flags: [-A, -e, -l, -n, -p, -q, -t, -U, -v, -x, -X]
+  options: {-w: write, -r: read, -F: read, -V: read, -i: text, -c: text, -s: text, -C: text, -G: text, -W: text, -Z: text}

@@ -11,6 +11,14 @@ cat:
   cases:
     - {with: [-n -b -A -E -T -v -e -t], prints: edited}
 
+pv:
+  flags: [-p --progress, -t --timer, -e --eta, -r --rate, -b --bytes, -n --numeric, -q --quiet, -l --line-mode, -f --force]
+  options:
+    {-P --pidfile: write, -s --size: text, -L --rate-limit: text, -i --interval: text, -N --name: text,
+     -F --format: text, -w --width: text, -B --buffer-size: text}
+  operands: [read...]
+  prints: input
+
 tac:
   syntax: gnu
   flags: [-b --before, -r --regex]

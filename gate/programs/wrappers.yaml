@@ -135,7 +135,55 @@ unshare:
      -S --setuid: text, -G --setgid: text, --monotonic: text, --boottime: text}
   operands: [command]
 
-nohup: {also: [chronic, unbuffer, catchsegv, torsocks, rtk, dbus-run-session], operands: [command]}
+nohup: {also: [chronic, unbuffer, catchsegv, torsocks, rtk, dbus-run-session, eatmydata], operands: [command]}
+ifne: {flags: [-n], operands: [command]}
+pee: {operands: [shell...]}
+tini: {flags: [-s, -v, -w, -g], options: {-p: text, -e: text}, operands: [command]}
+dumb-init: {flags: [-c --single-child, -v --verbose], options: {-r --rewrite: text}, operands: [command]}
+faketime: {flags: [-m, -f, --exclude-monotonic], options: {-p: text, --date-prog: text}, operands: [text, command]}
+ccache: {also: [sccache], operands: [program?, text...]}
+
+retry:
+  options: {-d --delay: text, -m --message: text, -t --times: text, -u --until: text, -w --while: text}
+  operands: [command]
+
+rlwrap:
+  flags: [-c --complete-filenames, -i --case-insensitive, -n --no-warnings, -N --no-children, -r --remember]
+  options:
+    {-l --logfile: write, -H --history-filename: write, -f --file: read, -a --always-readline: text?,
+     -A --ansi-colour-aware: text?, -m --multi-line: text?, -p --prompt-colour: text?, -b --break-chars: text,
+     -C --command-name: text, -D --history-no-dupes: text, -P --pre-given: text, -q --quote-characters: text,
+     -s --histsize: text, -S --substitute-prompt: text, -t --set-term-name: text, -z --filter: text}
+  operands: [command]
+
+cpulimit:
+  flags: [-b --background, -f --foreground, -q --quiet, -k --kill, -m --monitor-forks, -v --verbose, -z --lazy]
+  options: {-l --limit: text, -c --cpu: text, -p --pid: text, -e --exe: text, -P --path: text, -s --signal: text}
+  operands: [command]
+
+numactl:
+  flags: [-a --all, -b --balancing, -l --localalloc, -s --show, -H --hardware]
+  options:
+    {-i --interleave: text, -m --membind: text, -N --cpunodebind: text, -C --physcpubind: text, --preferred: text,
+     --preferred-many: text}
+  operands: [command]
+
+# Their folders are usually the machine's own, so path rules go on applying.
+firejail: {flags: [--quiet, --noprofile, --private, --private-tmp, --noroot, --seccomp], operands: [command]}
+
+bwrap:
+  flags:
+    [--unshare-all, --unshare-user, --unshare-user-try, --unshare-ipc, --unshare-pid, --unshare-net, --unshare-uts,
+     --unshare-cgroup, --unshare-cgroup-try, --share-net, --clearenv, --new-session, --die-with-parent, --as-pid-1]
+  options:
+    {--chdir: directory, --unsetenv: unset, --setenv: text text, --symlink: text text, --chmod: text text,
+     --bind --bind-try: text text, --ro-bind --ro-bind-try: text text, --dev-bind --dev-bind-try: text text,
+     --file: text text, --bind-data --ro-bind-data: text text, --proc: text, --dev: text, --tmpfs: text, --dir: text,
+     --mqueue: text, --remount-ro: text, --uid: text, --gid: text, --hostname: text, --argv0: text, --cap-add: text,
+     --cap-drop: text, --perms: text, --size: text, --seccomp: text}
+  operands: [command]
+
+gdb: {syntax: go, options: {-args: command, -cd: directory, -x -command: read, -ex -eval-command: text}}
 
 ionice:
   syntax: gnu
@@ -337,6 +385,19 @@ doppler:
   subcommands:
     run: {options: {--command: shell, -p --project: text, -c --config: text, -t --token: text}, operands: [command]}
 
+chamber:
+  subcommands:
+    exec: {options: {--: command}}
+
+saml2aws:
+  options: {-a --idp-account: text}
+  subcommands:
+    exec: {options: {--exec-profile: fact:env.AWS_PROFILE, -p --profile: text}, operands: [command]}
+
+kubie:
+  subcommands:
+    exec: {flags: [-e --exit-early], operands: [fact:kube.context, fact:kube.namespace, command]}
+
 mise:
   subcommands:
     exec:
@@ -387,6 +448,14 @@ asdf:
 nvm:
   subcommands:
     exec: {flags: [--silent], operands: [text, command]}
+
+fnm:
+  subcommands:
+    exec: {options: {--using: text}, operands: [command]}
+
+volta:
+  subcommands:
+    run: {options: {--node: text, --npm: text, --pnpm: text, --yarn: text, --env: env}, operands: [command]}
 
 rustup:
   subcommands:
