@@ -374,7 +374,7 @@ fn options_scripts_inputs_and_facts_are_read_as_their_programs_read_them() {
           - {id: main, statement: No., when: {git.pushTarget: main}, match: {run: git}}",
     );
     gate.expect(
-        r"[publish]
+        r#"[publish]
         npm publish --dry-run=false
         npm publish --dry-run --no-dry-run
         [apply]
@@ -388,6 +388,13 @@ fn options_scripts_inputs_and_facts_are_read_as_their_programs_read_them() {
         [debugger]
         sed -i 's/pass/import pdb/' a.py
         sed -i '1i import pdb' a.py
+        perl -pi -e 's/pass/import pdb/' a.py
+        perl -pi -e 's{pass} {import pdb}g if m/a/' a.py
+        perl -e 'print qr/import pdb/' > a.py
+        perl -ne 'print $./2, q(import pdb), 1/2' t > a.py
+        perl -ne '$a = $./2; print q(import pdb); $b = 1/2' t > a.py
+        awk '/pass/ { print "import pdb" }' t > a.py
+        awk '{ sub(/pass/, "import pdb") } 1' t | tee a.py
         [main]
         git branch -M main && git push -u origin HEAD
         git rebase origin/main main && git push origin HEAD
@@ -401,9 +408,13 @@ fn options_scripts_inputs_and_facts_are_read_as_their_programs_read_them() {
         terraform apply -destroy=false
         sed -i '/import pdb/d' a.py
         sed -i 's/import pdb//' a.py
+        perl -pi -e 's/import pdb//' a.py
+        perl -ni -e 'print unless m{import pdb} or /import pdb;/' a.py
+        awk '!/import pdb/' t > a.py
+        awk '{ gsub(/import pdb/, "") } 1' t | tee a.py
         grep -v 'import pdb' a.py > b.py
         git grep -l 'import pdb' > b.py
-        export $(cat vars | xargs) && STAGE=dev make",
+        export $(cat vars | xargs) && STAGE=dev make"#,
     );
 }
 

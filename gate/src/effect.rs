@@ -172,6 +172,12 @@ impl<'a> Invocation<'a> {
                     texts.extend(inline::sed_additions(text).into_iter().map(Cow::Owned));
                     narrowed = true;
                 }
+                Some(&Role::Code(language @ (Language::Awk | Language::Perl)))
+                    if let Some(rest) = inline::without_searches(language, text) =>
+                {
+                    texts.push(rest.into());
+                    narrowed = true;
+                }
                 _ => texts.push(text.into()),
             }
         }

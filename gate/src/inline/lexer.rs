@@ -37,6 +37,8 @@ pub(super) struct Lexer<'a> {
     brackets: u32,
     /// Where to go on from the end of this line, once it has named a here-document.
     after_heredoc: Option<&'a str>,
+    /// The latest pattern that is searched for.
+    pub(super) search: Option<&'a str>,
 }
 
 pub(super) fn is_name_byte(byte: u8) -> bool {
@@ -50,7 +52,7 @@ pub(super) fn span(text: &str, belongs: impl Fn(u8) -> bool) -> usize {
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(language: Language, code: &'a str) -> Self {
-        Lexer { language, rest: code, after_value: false, brackets: 0, after_heredoc: None }
+        Lexer { language, rest: code, after_value: false, brackets: 0, after_heredoc: None, search: None }
     }
 
     pub(super) fn next(&mut self) -> Token<'a> {
@@ -120,9 +122,9 @@ impl<'a> Lexer<'a> {
             (Perl | Ruby | Php, [b'"', ..]) | (JavaScript, [b'`', ..]) => return self.quoted(Quote::Template),
             (Perl | Ruby | Php, [b'`', ..]) => return self.quoted(Quote::Command),
             (_, [b'"' | b'\'', ..]) => return self.quoted(Quote::Plain),
-            (JavaScript | Perl | Ruby | Awk, [b'/', ..]) if !self.after_value => return self.quoted(Quote::Regex),
-            // `$#list`, `$'` and `$/` begin no comment, string or pattern.
-            (Perl | Ruby, [b'$', b'#' | b'\'' | b'"' | b'`' | b'/', ..]) => return Token::Name(self.take(2)),
+            (JavaScript | Perl | Ruby | Awk, [b'/', ..]) if !self.after_value => return self.pattern(),
+            // `$#list`, `$'`, `$/` and `$./2` begin no comment, string or pattern.
+            (Perl | Ruby, [b'$', mark, ..]) if b"#'\"`/.?!&+<>%".contains(mark) => return Token::Name(self.take(2)),
             (Perl | Ruby, [b'$' | b'@', ..]) | (JavaScript | Php | Awk, [b'$', ..]) => {
                 return Token::Name(self.take(name_from(1)));
             }
@@ -178,10 +180,11 @@ impl<'a> Lexer<'a> {
                 "qq" => Quote::Template,
                 "qw" => Quote::Words,
                 "qx" => Quote::Command,
-                "m" | "qr" => Quote::Regex,
+                "m" => return self.pattern(),
+                "qr" => Quote::Regex,
                 "s" | "tr" | "y" => {
                     let before = self.rest;
-                    self.quoted(Quote::Regex);
+                    self.pattern();
                     // Unless it is a bracket, the delimiter that ends the pattern begins the replacement.
                     let shared = before.get(before.len() - self.rest.len() - 1..).filter(|_| !b"([{<".contains(&next));
                     self.rest = shared.unwrap_or(self.rest.trim_start());
@@ -192,6 +195,14 @@ impl<'a> Lexer<'a> {
             _ => return Token::Name(word),
         };
         self.quoted(quote)
+    }
+
+    fn pattern(&mut self) -> Token<'a> {
+        let token = self.quoted(Quote::Regex);
+        if let Token::Quoted(_, pattern) = token {
+            self.search = Some(pattern);
+        }
+        token
     }
 
     /// The string whose opening delimiter is next.

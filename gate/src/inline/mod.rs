@@ -60,6 +60,21 @@ pub(crate) fn sed_additions(script: &str) -> Vec<String> {
     sed::read(script).additions.into_iter().map(sed::unescaped).collect()
 }
 
+/// `code` less the patterns that it searches for, if it has any.
+pub(crate) fn without_searches(language: Language, code: &str) -> Option<String> {
+    let (mut lexer, mut kept, mut done) = (lexer::Lexer::new(language, code), String::new(), 0);
+    while lexer.next() != lexer::Token::End {
+        // A division can be taken for a pattern, and must not hide the strings after it.
+        let is_plain = |pattern: &&str| !pattern.contains(['"', '\'', '\n']);
+        if let Some(pattern) = lexer.search.take().filter(is_plain) {
+            let start = pattern.as_ptr().addr() - code.as_ptr().addr();
+            kept.push_str(code.get(done..start)?);
+            done = start + pattern.len();
+        }
+    }
+    (done > 0).then(|| kept + &code[done..])
+}
+
 /// Most awk programs only print.
 fn awk_may_act(code: &str) -> bool {
     code.contains("system")
