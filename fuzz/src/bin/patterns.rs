@@ -4,11 +4,14 @@
 
 #![no_main]
 
+use bumpalo::Bump;
 use gatec_compiler::{compile_text, lint};
 use gatec_fuzz::machine::{WORKSPACE, context};
 use gatec_fuzz::{enforced, quoted, start, texts_in};
 use gatec_gate::action::Action;
 use gatec_gate::bundle::Bundle;
+use gatec_gate::effect::Arg;
+use gatec_gate::program::{Arguments, Programs};
 use gatec_gate::rule::{Anchor, AutomatonId, Pattern, RuleId, Verdict};
 use gatec_gate::text::{ANY, Truth, is_known};
 use gatec_gate::{Arena, Layer, decide, path, tool};
@@ -94,8 +97,15 @@ fn is_also_a_command(pattern: &str) -> bool {
     let words = Vec::from_iter(pattern.split_whitespace());
     pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -=".contains(&byte))
         && !pattern.contains("-=")
-        && !words.array_windows().any(|pair: &[&str; 2]| pair.iter().all(|word| word.starts_with('-')))
+        && !takes_an_option_as_value(&words)
         && (words.first() != Some(&"find") || !pattern.contains('='))
+}
+
+fn takes_an_option_as_value(words: &[&str]) -> bool {
+    let [program, rest @ ..] = words else { return false };
+    let (arena, args) = (Bump::new(), Vec::from_iter(rest.iter().copied().map(Arg::new)));
+    let options = Arguments::parse(&arena, Programs::builtin().find(program), &args).options.iter();
+    options.filter(|it| !it.value_is_a_guess).flat_map(|it| it.values).any(|value| value.text.starts_with('-'))
 }
 
 fn verdict(stack: &[Layer], action: &Action) -> Verdict {
