@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions, TryLockError};
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -36,6 +36,8 @@ pub(super) struct State {
     pub tips: Vec<Tip>,
     /// When old sessions' checkpoints were last removed, in seconds.
     pub swept: i64,
+    /// The name of the key that has sealed some of the files.
+    pub key: Option<String>,
 }
 
 /// The key and the value follow it.
@@ -82,6 +84,12 @@ impl Cache {
             bytes.truncate(end);
         }
         Ok(Cache { file, bytes, values })
+    }
+
+    pub fn clear(&mut self) -> io::Result<()> {
+        self.bytes.clear();
+        self.values.clear();
+        self.file.set_len(0)
     }
 
     /// Empty if there is none.

@@ -39,6 +39,11 @@ impl<'a> Contents<'a> {
         store_draft(self.objects, sealed)
     }
 
+    /// The name of the key, if it has sealed anything.
+    pub fn key_used(&self) -> Option<String> {
+        self.key.get().map(Key::name)
+    }
+
     /// Whether anyone can reach the repository's objects who may not read a file with this mode and group.
     fn would_expose(&self, mode: u32, group: u32) -> bool {
         let admits_more = |name| {

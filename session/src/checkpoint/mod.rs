@@ -33,9 +33,10 @@ pub use self::history::ref_name;
 use self::ignored::Surveys;
 pub use self::plan::{Protected, Why};
 pub use self::restore::{Kept, Preview, Request, Restoration, Source};
+use self::seal::Key;
 use self::walk::{Snapshot, Walk};
 use crate::git::diff::Trees;
-use crate::git::{Git, Objects, Result};
+use crate::git::{At, Git, Objects, Result};
 
 pub const PROMPT: &str = "\
 ## Git tools and checkpoints
@@ -149,10 +150,14 @@ impl Checkpoints<'_> {
     }
 
     fn in_turn<T>(&self, work: impl FnOnce(&mut Turn) -> Result<T>) -> Result<T> {
-        let cache = Cache::lock(&self.cache, &self.git)?;
+        let mut cache = Cache::lock(&self.cache, &self.git)?;
         let mut state = cache.state();
         let surveys = Surveys::new(&self.git, std::mem::take(&mut state.surveys))?;
         let layout = surveys.outermost().layout();
+        // What a lost key has sealed can undo nothing, and must be stored again.
+        if state.key.take_if(|name| Key::all(&layout.common_dir).iter().all(|key| key.name() != *name)).is_some() {
+            cache.clear().at(&self.cache)?;
+        }
         let objects = Objects::new(&self.git, layout);
         let history = History::new(&self.git, layout, &objects, self.session, self.settings);
         let contents = &Contents::new(layout, &objects);
@@ -163,6 +168,7 @@ impl Checkpoints<'_> {
         let largest = u64::from(self.settings.max_file_mib) << 20;
         let walk = Walk::new(&self.git, turn.cache, turn.objects, turn.contents, turn.surveys, self.secrecy, largest);
         let (outcome, records) = walk.run(|tree| turn.history.holds(&turn.state, tree));
+        turn.state.key = turn.contents.key_used().or(turn.state.key.take());
         match outcome {
             Ok(tree) => Ok(Snapshot { tree, records }),
             Err(error) => {

@@ -38,6 +38,11 @@ impl Key {
         keys.filter_map(|file| Key::read(&file.path()).ok()).collect()
     }
 
+    /// Tells keys apart, and gives nothing of them away.
+    pub fn name(&self) -> String {
+        blake3::hash(&self.for_nonces).to_string()
+    }
+
     fn read(path: &Path) -> io::Result<Key> {
         let mut secret = [0; 32];
         File::open(path)?.read_exact(&mut secret)?;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use gatec_session::checkpoint::Why;
 use gatec_session::git::diff::{Diff, Sides};
 
-use crate::scratch::{Scratch, kept};
+use crate::scratch::{Scratch, kept, settle};
 
 fn open_to(mode: u32, options: &[&str]) -> Scratch {
     let scratch = Scratch::init(options).unwrap();
@@ -133,4 +133,27 @@ fn a_checkpoint_that_holds_one_unsealed_still_restores_it() {
     scratch.write("own", "later");
     scratch.restore(&first);
     assert_eq!(scratch.listing(), before);
+}
+
+#[test]
+fn once_the_key_is_lost_an_unchanged_file_is_sealed_anew() {
+    let scratch = open_to(0o755, &[]);
+    let first = scratch.take();
+    put(&scratch, "own", "unchanged", 0o600);
+    settle();
+    scratch.take();
+    fs::remove_file(key(&scratch)).unwrap();
+    let restoration = scratch.restore(&first);
+    assert_eq!(restoration.removed, ["own"]);
+    scratch.restore(&restoration.undo.unwrap());
+    assert_eq!(scratch.read("own"), "unchanged");
+}
+
+#[test]
+fn the_stored_form_does_not_change() {
+    let scratch = open_to(0o755, &[]);
+    fs::write(key(&scratch), [7; 32]).unwrap();
+    put(&scratch, "own", "ab".repeat(1 << 19) + "c", 0o600);
+    let blob = scratch.git(&["rev-parse", &format!("{}:own", scratch.take().commit)]);
+    assert_eq!(blob, "fe7cd145f8be70ce66995a9c91f193bc121b6219");
 }
