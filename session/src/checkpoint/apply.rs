@@ -16,7 +16,7 @@ use super::seal::{Key, unseal};
 use super::stamp::Clock;
 use super::walk::open_folder;
 use crate::files::random;
-use crate::git::{Blobs, Git, Id, Layout, Result, name};
+use crate::git::{Blobs, Git, Id, Result, name};
 
 /// Why a step was not taken.
 pub(super) enum Snag {
@@ -43,14 +43,14 @@ struct Writer<'a> {
     git: &'a Git,
     now: &'a Inventory,
     blobs: Blobs,
-    keys: Vec<Key>,
+    keys: &'a [Key],
     /// Folders get their permissions last, since those may not let us write.
     permissions: BTreeMap<Vec<u8>, RawMode>,
 }
 
 /// Returns the paths at which it could not do as planned.
-pub(super) fn apply(git: &Git, layout: &Layout, plan: &Plan, now: &Inventory) -> Result<BTreeMap<Vec<u8>, Snag>> {
-    let (blobs, keys) = (Blobs::start(git)?, Key::all(&layout.common_dir));
+pub(super) fn apply(git: &Git, keys: &[Key], plan: &Plan, now: &Inventory) -> Result<BTreeMap<Vec<u8>, Snag>> {
+    let blobs = Blobs::start(git)?;
     let (mut writer, mut snags) = (Writer { git, now, blobs, keys, permissions: BTreeMap::new() }, BTreeMap::new());
     for (path, node) in plan.remove.iter().rev() {
         snags.extend(writer.remove(path, node).err().map(|snag| (path.clone(), snag)));
@@ -142,6 +142,6 @@ impl Writer<'_> {
     }
 
     fn copy(&mut self, blob: Id, out: &mut impl Write) -> io::Result<()> {
-        self.blobs.read(blob, |blob| unseal(&self.keys, blob, out))
+        self.blobs.read(blob, |blob| unseal(self.keys, blob, out)).map(drop)
     }
 }

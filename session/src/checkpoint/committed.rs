@@ -48,13 +48,9 @@ impl Committed<'_> {
         let scratch =
             tempfile::Builder::new().prefix("gatec-").tempdir_in(&self.layout.git_dir).at(&self.layout.git_dir)?;
         let (index, folder) = (scratch.path().join("index"), scratch.path().join("files/"));
-        let mut listing = Vec::new();
-        for (path, (mode, id)) in files.iter().filter(|(_, (mode, _))| *mode != LINK) {
-            listing.extend([format!("{mode:o} {id}\t").as_bytes(), path, b"\0"].concat());
-        }
-        git.run_with_index(&index, &["update-index", "-z", "--index-info"], &listing)?;
-        let mut write = git.command(&["checkout-index", "--all", "--prefix"])?;
-        git.start(write.arg(&folder).env("GIT_INDEX_FILE", &index))?.output(b"")?;
+        let regular = files.iter().filter(|(_, (mode, _))| *mode != LINK).map(|(path, version)| (&path[..], *version));
+        let git = git.with_new_index(&index, regular)?;
+        git.start(git.command(&["checkout-index", "--all", "--prefix"])?.arg(&folder))?.output(b"")?;
 
         let new_folder = Node::Folder { permissions: permissions(&fs::metadata(scratch.path()).at(scratch.path())?) };
         let mut nodes = BTreeMap::new();

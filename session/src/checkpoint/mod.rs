@@ -6,6 +6,7 @@
 mod apply;
 mod cache;
 mod committed;
+mod comparable;
 mod contents;
 mod history;
 mod ignored;
@@ -33,7 +34,6 @@ pub use self::history::ref_name;
 use self::ignored::Surveys;
 pub use self::plan::{Protected, Why};
 pub use self::restore::{Kept, Preview, Request, Restoration, Source};
-use self::seal::Key;
 use self::walk::{Snapshot, Walk};
 use crate::git::diff::Trees;
 use crate::git::{At, Git, Objects, Result};
@@ -145,7 +145,7 @@ impl Checkpoints<'_> {
     pub fn since(&self, name: &str) -> Result<Trees> {
         self.in_turn(|turn| {
             let trees = [turn.history.find(name)?.tree, self.snapshot(turn)?.tree];
-            turn.contents.comparable(&self.git, trees)
+            comparable::trees(&self.git, turn.surveys.outermost().layout(), &turn.contents.keys(), trees)
         })
     }
 
@@ -154,13 +154,13 @@ impl Checkpoints<'_> {
         let mut state = cache.state();
         let surveys = Surveys::new(&self.git, std::mem::take(&mut state.surveys))?;
         let layout = surveys.outermost().layout();
+        let objects = Objects::new(&self.git, layout);
+        let contents = &Contents::new(layout, &objects);
         // What a lost key has sealed can undo nothing, and must be stored again.
-        if state.key.take_if(|name| Key::all(&layout.common_dir).iter().all(|key| key.name() != *name)).is_some() {
+        if state.key.take_if(|name| contents.keys().iter().all(|key| key.name() != *name)).is_some() {
             cache.clear().at(&self.cache)?;
         }
-        let objects = Objects::new(&self.git, layout);
         let history = History::new(&self.git, layout, &objects, self.session, self.settings);
-        let contents = &Contents::new(layout, &objects);
         work(&mut Turn { cache: &cache, objects: &objects, contents, history, surveys: &surveys, state })
     }
 

@@ -85,9 +85,7 @@ impl Checkpoints<'_> {
             let undo = turn
                 .commit(&snapshot, Occasion { reason: Reason::Restore, tool: tool.into(), summary, call_id: None })?;
             let mut snags = Vec::new();
-            for (path, snag) in
-                apply::apply(&self.git, turn.surveys.outermost().layout(), &prepared.plan, &prepared.now)?
-            {
+            for (path, snag) in apply::apply(&self.git, &turn.contents.keys(), &prepared.plan, &prepared.now)? {
                 prepared.plan.write.remove(&path);
                 prepared.plan.remove.remove(&path);
                 let (why, message) = snag.explain();

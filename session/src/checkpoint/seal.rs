@@ -81,18 +81,19 @@ pub(super) fn looks_sealed(file: &File) -> bool {
     file.read_exact_at(&mut start, 0).is_ok() && start == *MARK
 }
 
-/// Writes the content that `blob` stands for, whether it is sealed or not.
-pub(super) fn unseal(keys: &[Key], blob: &mut dyn Read, out: &mut impl Write) -> io::Result<()> {
+/// Writes the content that `blob` stands for, and returns whether it was sealed.
+pub(super) fn unseal(keys: &[Key], blob: &mut dyn Read, out: &mut impl Write) -> io::Result<bool> {
     let mut piece = Vec::new();
-    if next(blob, MARK.len(), &mut piece)? && piece != MARK {
-        return io::copy(&mut piece.chain(blob), out).map(drop);
+    next(blob, MARK.len(), &mut piece)?;
+    if piece != MARK {
+        return io::copy(&mut piece.chain(blob), out).map(|_| false);
     }
     while next(blob, NONCE_LEN + PIECE + MAX_TAG_LEN, &mut piece)? {
         let lost =
             || io::Error::other(format!("it is encrypted, and no .git/{KEY_PREFIX}* that you can read opens it"));
         out.write_all(&keys.iter().find_map(|key| key.open(&piece)).ok_or_else(lost)?)?;
     }
-    Ok(())
+    Ok(true)
 }
 
 /// Whether there was anything left to read.

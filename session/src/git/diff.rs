@@ -79,7 +79,7 @@ impl Git {
             |revision: Option<&str>| revision.map(|it| self.commit_named(it).map(|id| id.to_string())).transpose();
         let mut git = self.without_filters()?;
         if let Sides::Trees(Trees { scratch: Some(scratch), .. }) = &sides {
-            git = git.with_objects_in(scratch.path())?;
+            git = git.with_objects_in(scratch.path());
         }
         let sides = match sides {
             Sides::Worktree(from) => [commit(from)?, None],

@@ -14,11 +14,11 @@ mod refs;
 pub mod status;
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
-use std::{fs, io};
 
 pub(crate) use self::blobs::Blobs;
 pub(crate) use self::id::{Algorithm, Id};
@@ -69,13 +69,15 @@ pub struct Git {
     filters: Vec<Vec<u8>>,
     /// Where new objects go, if not into the repository.
     objects: Option<PathBuf>,
+    /// In place of the worktree's own.
+    index: Option<PathBuf>,
 }
 
 impl Git {
     /// Whatever still runs at `deadline` is ended.
     pub fn at(root: &Path, deadline: Instant) -> Result<Git> {
         match root.join(".git").symlink_metadata() {
-            Ok(_) => Ok(Git { root: root.to_owned(), deadline, filters: Vec::new(), objects: None }),
+            Ok(_) => Ok(Git { root: root.to_owned(), deadline, filters: Vec::new(), objects: None, index: None }),
             Err(_) => Err(Error::NoRepository(root.to_owned())),
         }
     }
@@ -101,11 +103,22 @@ impl Git {
         Ok(Git { filters, ..self.clone() })
     }
 
-    /// With `scratch`, a folder beside the repository's objects, for new ones.
-    pub(crate) fn with_objects_in(&self, scratch: &Path) -> Result<Git> {
-        let info = scratch.join("info");
-        fs::create_dir_all(&info).and_then(|()| fs::write(info.join("alternates"), "../objects\n")).at(&info)?;
-        Ok(Git { objects: Some(scratch.to_owned()), ..self.clone() })
+    pub(crate) fn with_objects_in(&self, folder: &Path) -> Git {
+        Git { objects: Some(folder.to_owned()), ..self.clone() }
+    }
+
+    /// With a scratch index at `path`, which gets these files.
+    pub(crate) fn with_new_index<'f>(
+        &self,
+        path: &Path,
+        files: impl IntoIterator<Item = (&'f [u8], status::Version)>,
+    ) -> Result<Git> {
+        let (git, mut listing) = (Git { index: Some(path.to_owned()), ..self.clone() }, Vec::new());
+        for (name, (mode, id)) in files {
+            listing.extend([format!("{mode:o} {id}\t").as_bytes(), name, b"\0"].concat());
+        }
+        git.start(&mut git.command(&["update-index", "-z", "--index-info"])?)?.output(&listing)?;
+        Ok(git)
     }
 
     pub(crate) fn has_filter(&self, driver: &[u8]) -> bool {
@@ -145,6 +158,7 @@ impl Git {
         command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
         command.envs([("GIT_NO_REPLACE_OBJECTS", "1"), ("LC_ALL", "C")]);
         command.envs(self.objects.as_ref().map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
+        command.envs(self.index.as_ref().map(|file| ("GIT_INDEX_FILE", file)));
         let mut settings = Vec::from(SETTINGS.map(|(key, value)| (OsString::from(key), value)));
         for driver in &self.filters {
             let key = |name: &str| OsString::from_vec([b"filter.", &driver[..], b".", name.as_bytes()].concat());
@@ -168,10 +182,6 @@ impl Git {
     /// With `paths` taken literally.
     pub(crate) fn run_on(&self, arguments: &[&str], paths: &[Vec<u8>]) -> Result<Vec<u8>> {
         self.start(with_paths(&mut self.command(arguments)?, paths))?.output(b"")
-    }
-
-    pub(crate) fn run_with_index(&self, index: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        self.start(self.command(arguments)?.env("GIT_INDEX_FILE", index))?.output(input)
     }
 
     /// The commit that `revision` names, if it names one.

@@ -1,7 +1,7 @@
 //! Writes loose objects.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -105,6 +105,12 @@ impl<'a> Objects<'a> {
             let id = self.stream(file, size, &mut encoder)?;
             encoder.try_finish().at(&self.folder).map(|()| id)
         })
+    }
+
+    /// A file that has just been written, as a blob.
+    pub fn write_draft(&self, mut draft: File) -> Result<Option<Id>> {
+        let size = draft.stream_position().and_then(|size| draft.rewind().map(|()| size));
+        self.write_file(&draft, size.at(&self.folder)?)
     }
 
     fn stream(&self, file: &File, size: u64, out: &mut impl Write) -> Result<Option<Id>> {

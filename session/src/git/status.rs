@@ -69,6 +69,11 @@ impl How {
 /// A file's mode and content, as Git holds them.
 pub(crate) type Version = (u32, Id);
 
+/// The mode is 0 where there is no file.
+pub(crate) fn parse_version(mode: &[u8], id: &[u8]) -> Option<Version> {
+    Some((u32::from_str_radix(&text(mode), 8).ok()?, Id::from_hex(id)?))
+}
+
 /// A tracked path that differs somewhere.
 pub(crate) struct Tracked {
     pub path: Vec<u8>,
@@ -160,10 +165,7 @@ fn parse(output: &[u8]) -> Option<Report> {
         };
         let words = Vec::from_iter(rest.splitn(count, |&byte| byte == b' '));
         let path = words.get(count - 1)?.to_vec();
-        let version = |mode: usize, id: usize| {
-            let mode = u32::from_str_radix(&text(words[mode]), 8).ok().filter(|&mode| mode != 0)?;
-            Some((mode, Id::from_hex(words[id])?))
-        };
+        let version = |mode: usize, id: usize| parse_version(words[mode], words[id]).filter(|&(mode, _)| mode != 0);
         let old_path = if kind == b'2' { Some(records.next()?.to_vec()) } else { None };
         report.tracked.push(match *words[0] {
             // In a conflict, stage 2 is what HEAD has.
